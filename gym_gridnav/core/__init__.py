@@ -1,0 +1,1 @@
+"""The grid core that every family shares. It knows neither Gymnasium nor pygame."""

@@ -1,0 +1,27 @@
+"""Names for the array types that compiled code works on."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+# A structured array or one of its elements. Compiled code reads the fields as attributes.
+Record: TypeAlias = Any
+
+
+def record_type(**fields: DTypeLike) -> np.dtype[np.void]:
+    """A structured dtype, laid out as a C compiler would."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def filled_records(count: int, dtype: np.dtype[np.void], source: object) -> Record:
+    """``count`` equal records, whose fields are the attributes of ``source`` of the same names."""
+    return np.array([tuple(getattr(source, name) for name in dtype.names or ())] * count, dtype)
+
+
+def frozen(array: Array) -> Array:
+    """A read-only copy, safe to share between environments and snapshots."""
+    copy = np.array(array, order="C")
+    copy.flags.writeable = False
+    return copy

@@ -1,0 +1,97 @@
+"""Checks that turn what a user passed into plain, trusted values, or raise ``SettingError``."""
+
+import math
+import reprlib
+from collections.abc import Collection, Sequence
+from numbers import Integral, Real
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.limits import MAX_STEPS, check_cells
+
+
+def integer(name: str, value: object, low: int = 0, high: int = MAX_STEPS) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise SettingError(f"{name} must be an integer, not {reprlib.repr(value)}")
+    if not low <= int(value) <= high:
+        bound = f"at least {low:,}" if int(value) < low else f"at most {high:,}"
+        raise SettingError(f"{name} must be {bound}, not {value}")
+    return int(value)
+
+
+def seed(value: object) -> int:
+    return integer("seed", value, high=2**128)
+
+
+def number(name: str, value: object, low: float = -1e30, high: float = 1e30) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or value != value:
+        raise SettingError(f"{name} must be a number, not {reprlib.repr(value)}")
+    if value < low or not value <= high:
+        raise SettingError(f"{name} must be between {low:g} and {high:g}, not {value}")
+    return float(value)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise SettingError(f"{name} must be True or False, not {reprlib.repr(value)}")
+    return bool(value)
+
+
+def choice(name: str, value: object, options: Collection[str]) -> str:
+    """One of ``options``. An integer counts as its digits, so that ``motion=8`` works."""
+    if not isinstance(value, str | Integral) or str(value) not in options:
+        listed = ", ".join(map(repr, options))
+        raise SettingError(f"{name} must be one of {listed}, not {reprlib.repr(value)}")
+    return str(value)
+
+
+def integer_pair(name: str, value: object, low: int) -> tuple[int, int]:
+    """Two integers; a single one stands for both."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    pair = value if isinstance(value, Sequence) and not isinstance(value, str) else (value, value)
+    if len(pair) != 2:
+        raise SettingError(f"{name} must be one integer or two, not {reprlib.repr(value)}")
+    return integer(name, pair[0], low), integer(name, pair[1], low)
+
+
+def numeric_array(name: str, value: object) -> Array:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise SettingError(f"{name} must be an array, but its rows differ in length") from None
+    if array.dtype.kind not in "biuf":
+        raise SettingError(f"{name} must be an array of numbers, not {reprlib.repr(value)}")
+    return array
+
+
+def grid(value: object, name: str = "grid") -> Array:
+    """A 2-D uint8 array of 0 (free) and 1 (obstacle). It may be ``value`` itself."""
+    array = numeric_array(name, value)
+    if array.ndim != 2 or array.size == 0:
+        raise SettingError(f"{name} must be a non-empty 2-D array, not of shape {array.shape}")
+    check_cells(*array.shape)
+    strange = (array != 0) & (array != 1)
+    if strange.any():
+        row, col = np.argwhere(strange)[0]
+        raise SettingError(
+            f"{name} must hold only 0 (free) and 1 (obstacle), "
+            f"but cell ({row}, {col}) is {array[row, col]}"
+        )
+    return np.ascontiguousarray(array, np.uint8)
+
+
+def cells(name: str, value: object, axes: str = "N") -> Array:
+    """An int64 array of (row, col) pairs, with one leading axis per letter of ``axes``."""
+    array = numeric_array(name, value)
+    if array.ndim != len(axes) + 1 or array.shape[-1] != 2 or array.size == 0:
+        raise SettingError(
+            f"{name} must be a non-empty array of shape ({', '.join(axes)}, 2), not {array.shape}"
+        )
+    if not np.can_cast(array.dtype, np.int64):
+        whole = (array == np.floor(array)) & (np.abs(array.astype(float)) < math.ldexp(1, 62))
+        if not whole.all():
+            raise SettingError(f"{name} must hold whole numbers, not {array[~whole][0]}")
+    return np.ascontiguousarray(array, np.int64)

@@ -1,0 +1,77 @@
+"""The few operations that numba cannot express, or not quickly, in plain Python."""
+
+import operator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+
+from gym_gridnav.core.arrays import Array
+
+Batch = TypeVar("Batch")
+
+BLOCK = 16
+
+
+def _select(typing_context: Any, batch: Any, env: Any) -> Any:
+    def row_type(whole: Any) -> Any:
+        if isinstance(whole, types.BaseTuple):
+            members = [row_type(member) for member in whole]
+            return types.BaseTuple.from_types(members, getattr(whole, "instance_class", None))
+        return whole.dtype if whole.ndim == 1 else whole.copy(ndim=whole.ndim - 1)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def row(whole: Any, value: Any) -> Any:
+            if isinstance(whole, types.BaseTuple):
+                members = map(row, whole, cgutils.unpack_tuple(builder, value))
+                return context.make_tuple(builder, row_type(whole), list(members))
+            length = builder.extract_value(context.make_array(whole)(context, builder, value).shape, 0)
+            shared = builder.icmp_signed("==", length, length.type(1))
+            index = builder.select(shared, length.type(0), arguments[1])
+            get_item = context.get_function(operator.getitem, row_type(whole)(whole, types.uintp))
+            return get_item(builder, (value, index))
+
+        return row(batch, arguments[0])
+
+    return row_type(batch)(batch, types.intp), generate
+
+
+def _copy_block(typing_context: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def block(array_type: Any, value: Any, index: Any) -> Any:
+            array = context.make_array(array_type)(context, builder, value)
+            if context.enable_boundscheck:
+                for end in (index, builder.add(index, index.type(BLOCK - 1))):
+                    cgutils.do_boundscheck(context, builder, end, array.nitems)
+            pointer_type = ir.VectorType(ir.IntType(8), BLOCK).as_pointer()
+            return builder.bitcast(builder.gep(array.data, [index]), pointer_type)
+
+        value = builder.load(block(source, *arguments[2:]), align=1)
+        builder.store(value, block(target, *arguments[:2]), align=1)
+
+    if all(array.layout == "C" and array.dtype.bitwidth == 8 for array in (target, source)):
+        return types.void(target, types.intp, source, types.intp), generate
+    return None
+
+
+if TYPE_CHECKING:
+
+    def select(batch: Batch, env: int) -> Batch:
+        """One environment's view of a tuple of batched arrays, nested or not.
+
+        An array whose first axis has length 1 is shared by the whole batch.
+        """
+
+    def copy_block(target: Array, at: int, source: Array, start: int) -> None:
+        """Copy ``BLOCK`` bytes in one instruction. Offsets count from each array's first byte."""
+
+    def lowest_bit(bits: int) -> int:
+        """The index of the lowest set bit."""
+
+else:
+    select = intrinsic(_select)
+    copy_block = intrinsic(_copy_block)
+    lowest_bit = trailing_zeros

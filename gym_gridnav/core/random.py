@@ -1,0 +1,40 @@
+"""SplitMix64 (Steele, Lea and Flood, 2014): a generator whose whole state is one word.
+
+``rng`` is always a uint64 array of length 1, which each draw advances.
+"""
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.compiler import helper
+
+
+def new_rng(*entropy: int) -> Array:
+    return np.random.SeedSequence(entropy).generate_state(1, np.uint64)
+
+
+@helper
+def draw_bits(rng: Array) -> np.uint64:
+    rng[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = rng[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@helper
+def draw_uniform(rng: Array) -> float:
+    """A number in [0, 1)."""
+    return float(np.int64(draw_bits(rng) >> np.uint64(11))) * 2.0**-53
+
+
+@helper
+def draw_below(rng: Array, bound: int) -> int:
+    """An integer in [0, bound), for 0 < bound < 2**31."""
+    return (int(np.int64(draw_bits(rng) >> np.uint64(32))) * bound) >> 32
+
+
+@helper
+def draw_between(rng: Array, low: int, high: int) -> int:
+    """An integer in [low, high], both included."""
+    return low + draw_below(rng, high - low + 1)

@@ -1,0 +1,63 @@
+"""What gets drawn, as plain data: the only thing that a family and the renderer share.
+
+Places are (row, col) in cells and may be fractional; (0, 0) is the centre of the top left cell.
+"""
+
+import colorsys
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_gridnav.core.arrays import Array
+
+Colour: TypeAlias = tuple[int, int, int]
+
+FLOOR: Colour = (250, 250, 247)
+WALL: Colour = (62, 68, 81)
+ALARM: Colour = (230, 0, 18)
+
+
+class Shape(Enum):
+    DISC = auto()
+    FRAME = auto()  # a hollow square
+    RING = auto()
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Any number of one shape, ``size`` cells wide but never under ``min_pixels``."""
+
+    shape: Shape
+    places: ArrayLike  # (marks, 2)
+    colours: ArrayLike  # (marks, 3), or one colour for all
+    size: float = 0.9
+    min_pixels: int = 7
+    labels: ArrayLike | None = None  # (marks,), written on marks that are large enough
+
+
+@dataclass(frozen=True)
+class Scene:
+    cells: Array  # (rows, cols) uint8 indexes into the palette
+    palette: Sequence[Colour] = (FLOOR, WALL)
+    marks: Sequence[Marks] = ()  # drawn in order
+    caption: str = ""
+
+
+def distinct_colours(count: int) -> Array:
+    """(count, 3) colours, the first ones furthest apart. None looks like ``ALARM`` or the map."""
+    table = _colour_table()
+    return table[np.arange(count) % len(table)]
+
+
+@functools.cache
+def _colour_table() -> Array:
+    # Golden-ratio steps spread hues evenly for any count; shades tell close hues apart.
+    shades = ((0.80, 0.80), (0.85, 0.95), (0.90, 0.60), (0.50, 0.90), (0.55, 0.68))
+    hues = 0.06 + 0.85 * ((0.62 + 0.618034 * np.arange(1000)) % 1)
+    colours = [colorsys.hsv_to_rgb(hue, *shades[i % len(shades)]) for i, hue in enumerate(hues)]
+    return (np.array(colours) * 255).round().astype(np.uint8)

@@ -1,0 +1,151 @@
+"""What a family of environments provides, and all that the Gymnasium faces know of it."""
+
+import functools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from types import EllipsisType
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_gridnav.core.actions import DiscreteActions
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch import OUTCOME, RESET
+from gym_gridnav.core.compiler import specialised
+from gym_gridnav.core.errors import SettingError, StateError
+from gym_gridnav.core.limits import check_memory
+from gym_gridnav.core.scene import Scene
+from gym_gridnav.core.snapshot import Snapshot
+
+Config = TypeVar("Config")
+State = TypeVar("State", bound=Snapshot)
+
+
+class Part(NamedTuple):
+    """One array of an observation. An observation of several parts is a dict by ``name``."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: type[np.generic]
+    high: ArrayLike
+    low: ArrayLike = 0
+
+
+class Simulation(ABC, Generic[Config, State]):
+    """A batch of environments of one family. A subclass is built as ``cls(config, num_envs)``."""
+
+    state_type: type[State]
+    # The checks of the fields of ``world.settings`` that ``reset(options=...)`` may change.
+    reset_options: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
+
+    def __init__(
+        self,
+        config: Config,
+        world: Any,
+        kernel: Callable[..., None],
+        parts: tuple[Part, ...],
+        action_set: DiscreteActions,
+        info_arrays: Mapping[str, Array],
+    ) -> None:
+        """``kernel`` wraps ``core.batch.advance``; ``info_arrays`` are live views of ``world``."""
+        self.config, self.world, self.parts, self.action_set = config, world, parts, action_set
+        self.num_envs = len(world.episode)
+        self.info_arrays = info_arrays
+        self.info_scalars: tuple[str, ...] = world.episode.dtype.names[len(OUTCOME) :]
+        self.info = {**{key: world.episode[key] for key in self.info_scalars}, **info_arrays}
+        self.commands = np.full(self.num_envs, RESET, np.uint8)
+        self.actions = np.zeros((self.num_envs, *action_set.shape), np.int64)
+        self.started = np.zeros(self.num_envs, np.bool_)
+        self._kernel = kernel
+        self._part_names = [part.name for part in parts]
+        self._layout = [((self.num_envs, *part.shape), np.dtype(part.dtype)) for part in parts]
+        size = sum(math.prod(shape) * dtype.itemsize for shape, dtype in self._layout)
+        check_memory(size, "one observation")
+
+    @abstractmethod
+    def snapshot(self, env: int) -> State: ...
+
+    @abstractmethod
+    def _restore(self, env: int, state: State) -> State:
+        """Check ``state``, then load the family's own fields; return the checked state."""
+
+    @abstractmethod
+    def scene(self, env: int) -> Scene: ...
+
+    @abstractmethod
+    def text(self, env: int) -> str: ...
+
+    @abstractmethod
+    def action_masks(self) -> Array:
+        """Booleans of shape (envs, ..., actions): false where an action is known to be futile."""
+
+    def new_observations(self) -> tuple[Array, ...]:
+        return tuple([np.empty(shape, dtype) for shape, dtype in self._layout])
+
+    def observation_of(self, arrays: tuple[Array, ...], env: int | EllipsisType) -> Any:
+        """What users get from ``new_observations()``: one environment's share, or ``...``."""
+        if len(arrays) == 1:
+            return arrays[0][env]
+        return {name: array[env] for name, array in zip(self._part_names, arrays)}  # noqa: B905
+
+    @functools.cached_property
+    def advance(self) -> Callable[[tuple[Array, ...], int, int], None]:
+        """Run ``commands[first:last]`` with ``actions``, filling ``new_observations()``."""
+        fixed = (self.world, self.commands, self.actions)
+        code = specialised(self._kernel, *fixed, self.new_observations(), 0, 0)
+        return functools.partial(code, *fixed)
+
+    def seed(self, env: int, generator: np.random.Generator) -> None:
+        self.world.rng[env] = generator.bit_generator.random_raw()
+        self.started[env] = True
+
+    def restore(self, env: int, state: State) -> None:
+        """Load a snapshot, or raise ``StateError`` and change nothing."""
+        if not isinstance(state, self.state_type):
+            raise StateError(f"expected a {self.state_type.__name__}, not a {type(state).__name__}")
+        state = self._restore(env, state)
+        episode = self.world.episode[env]
+        episode["t"], episode["terminated"] = state.t, state.terminated
+        episode["truncated"] = not state.terminated and state.t >= self.max_steps
+        self.world.rng[env] = state.rng
+        self.started[env] = True
+
+    @functools.cached_property
+    def max_steps(self) -> int:
+        return int(self.world.settings["max_steps"][0])
+
+    def overriding(self, options: Mapping[str, Any] | None) -> AbstractContextManager[None]:
+        """Apply reset options to the resets made inside the block."""
+        return self._overridden(options) if options else nullcontext()
+
+    @contextmanager
+    def _overridden(self, options: Mapping[str, Any]) -> Iterator[None]:
+        if unknown := [name for name in options if name not in self.reset_options]:
+            known = ", ".join(self.reset_options) or "none"
+            raise SettingError(f"unknown reset option {unknown[0]!r} (known: {known})")
+        values = {name: self.reset_options[name](value) for name, value in options.items()}
+        settings = self.world.settings
+        usual = settings.copy()
+        try:
+            for name, value in values.items():
+                settings[name] = value
+            yield
+        finally:
+            settings[:] = usual
+
+    def _basics(self, env: int) -> dict[str, Any]:
+        """The fields that every snapshot has."""
+        t, _, terminated = self.world.episode.item(env)[:3]
+        return {"t": t, "terminated": terminated, "rng": self.world.rng.item(env)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Going through snapshots keeps pickles small, and gives the kernels freshly made arrays.
+        states = {int(env): self.snapshot(int(env)) for env in np.flatnonzero(self.started)}
+        return type(self), (self.config, self.num_envs), states
+
+    def __setstate__(self, states: Mapping[int, State]) -> None:
+        for env, state in states.items():
+            self.restore(env, state)

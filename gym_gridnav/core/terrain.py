@@ -1,0 +1,132 @@
+"""An obstacle map with what follows from it: legal moves and connected regions."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array, Record, record_type
+from gym_gridnav.core.compiler import helper, inlined, kernel
+from gym_gridnav.core.distances import UNSEEN, flood, octile_length
+from gym_gridnav.core.intrinsics import select
+from gym_gridnav.core.moves import fill_exits
+
+_FACTS = record_type(
+    margin=np.int64,
+    directions=np.int64,
+    cut_corners=np.bool_,
+    free=np.int64,  # how many cells are
+    largest=np.int64,  # the largest region
+    reach=np.int64,  # at least half the longest shortest path, and at most all of it
+)
+
+
+class Terrain(NamedTuple):
+    """A batch of maps, each inside a margin of obstacles that spares all tests for the edge.
+
+    A region is named by where its cells begin in ``free_cells``.
+    """
+
+    facts: Record  # (maps,)
+    blocked: Array  # (maps, rows + 2 margins, cols + 2 margins)
+    exits: Array  # (maps, cells)
+    region: Array  # (maps, cells)
+    region_size: Array  # (maps, cells), indexed by region
+    free_cells: Array  # (maps, cells), region after region
+
+    @classmethod
+    def blank(
+        cls, maps: int, shape: tuple[int, int], directions: int, cut_corners: bool, margin: int
+    ) -> Self:
+        blocked = np.ones((maps, shape[0] + 2 * margin, shape[1] + 2 * margin), np.uint8)
+        flat = (maps, blocked[0].size)
+        return cls(
+            facts=np.array([(margin, directions, cut_corners, 0, 0, 0)] * maps, _FACTS),
+            blocked=blocked,
+            exits=np.zeros(flat, np.uint8),
+            region=np.zeros(flat, np.int32),
+            region_size=np.zeros(flat, np.int32),
+            free_cells=np.zeros(flat, np.uint32),
+        )
+
+    @classmethod
+    def of(cls, grid: Array, directions: int = 4, cut_corners: bool = False, margin: int = 1) -> Self:
+        """A batch of one checked grid."""
+        terrain = cls.blank(1, (grid.shape[0], grid.shape[1]), directions, cut_corners, margin)
+        terrain.load(0, grid)
+        return terrain
+
+    @property
+    def stride(self) -> int:
+        return self.blocked.shape[2]
+
+    @property
+    def margin(self) -> int:
+        return int(self.facts["margin"][0])
+
+    def grid(self, index: int) -> Array:
+        """A view of one map without its margin."""
+        margin = self.margin
+        return self.blocked[index, margin:-margin, margin:-margin]
+
+    def load(self, index: int, grid: Array) -> None:
+        self.grid(index)[:] = grid
+        _survey_one(self, index)
+
+    def cells_at(self, positions: Array) -> Array:
+        """The numbers of (row, col) positions."""
+        return (positions[..., 0] + self.margin) * self.stride + positions[..., 1] + self.margin
+
+    def positions_of(self, cells: Array) -> Array:
+        positions = np.empty((*cells.shape, 2), np.int64)
+        np.divmod(cells, self.stride, out=(positions[..., 0], positions[..., 1]))
+        positions -= self.margin
+        return positions
+
+
+@inlined
+def interior(terrain: Terrain) -> Array:
+    """One selected map without its margin."""
+    margin = terrain.facts.margin
+    return terrain.blocked[margin:-margin, margin:-margin]
+
+
+@helper
+def stride_of(terrain: Terrain) -> int:
+    return terrain.blocked.shape[1]
+
+
+@kernel
+def survey(terrain: Terrain) -> None:
+    """Work out everything else about one selected map from its ``blocked`` cells."""
+    facts, region = terrain.facts, terrain.region
+    fill_exits(terrain.exits, terrain.blocked, facts.directions, facts.cut_corners)
+    blocked = terrain.blocked.reshape(-1)
+    region[:] = UNSEEN
+    facts.free = facts.largest = facts.reach = terrain.region_size[0] = 0
+    for cell in range(len(blocked)):
+        if region[cell] != UNSEEN or blocked[cell]:
+            continue
+        first = facts.free
+        members = terrain.free_cells[first:]
+        size = flood(terrain.exits, stride_of(terrain), cell, region, members)
+        facts.reach = max(facts.reach, region[members[size - 1]])
+        for member in members[:size]:
+            region[member] = first
+        terrain.region_size[first] = size
+        if size > terrain.region_size[facts.largest]:
+            facts.largest = first
+        facts.free += size
+
+
+@kernel
+def _survey_one(terrain: Terrain, index: int) -> None:
+    survey(select(terrain, index))
+
+
+def octile_lengths(grid: Array, starts: Array, goals: Array) -> Array:
+    """MovingAI's optimal lengths for checked cells: diagonals count √2 and cut no corner."""
+    terrain = Terrain.of(grid, directions=8)
+    exits = terrain.exits[0]
+    length, queues = np.full(len(exits), np.inf), np.empty((2, len(exits)), np.uint32)
+    pairs = zip(terrain.cells_at(starts).tolist(), terrain.cells_at(goals).tolist(), strict=True)
+    return np.array([octile_length(exits, terrain.stride, *pair, length, queues) for pair in pairs])

@@ -1,0 +1,160 @@
+"""``gridnav/MAPF-v0`` and ``gridnav/LifelongMAPF-v0``."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_gridnav.core import checks
+from gym_gridnav.core.arrays import Array, frozen
+from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.generators import GENERATORS
+from gym_gridnav.core.limits import MAX_AGENTS, check_cells
+from gym_gridnav.core.moves import COL_STEP, MOTIONS, ROW_STEP
+from gym_gridnav.envs.keys import keys_for_steps
+from gym_gridnav.envs.single import CompiledEnv
+from gym_gridnav.io.files import PathLike
+from gym_gridnav.io.instances import read_instance
+from gym_gridnav.io.lookup import find_map, find_scen
+from gym_gridnav.io.maps import load_map
+from gym_gridnav.planners.mapf.expert import MAPFExpert
+from gym_gridnav.sim.mapf.config import COLLISIONS, GOAL_MODES, OBSERVATIONS, MAPFConfig, MapRecipe
+from gym_gridnav.sim.mapf.instance import MAPFInstance
+from gym_gridnav.sim.mapf.simulation import MAPFSimulation
+from gym_gridnav.sim.mapf.state import MAPFState
+
+_DEFAULT_AGENTS, _DEFAULT_SIZE, _DEFAULT_DENSITY = 8, 32, 0.2
+
+
+class MAPFEnv(CompiledEnv):
+    """Many agents, one map: each must reach its goal without colliding. See ``docs/mapf.md``.
+
+    Args:
+        instance: a fixed map, starts and goals.
+        map: otherwise a generator ("empty", "random", "rooms", "maze", "warehouse"), a benchmark
+            name, a path or an array. By default "random".
+        scen: a scenario's name or path. Without one, starts and goals are drawn at each reset.
+        num_agents: by default 8, or the instance's.
+        offset: the first row of the scenario to use.
+        size: a generated map's side, or (rows, cols); by default 32.
+        density: the share of obstacles in a "random" map; by default 0.2.
+        motion: "4" or "8" directions.
+        strict_diagonals: diagonals may neither cut a corner nor cross each other.
+        collisions: "block", "priority" or "allow".
+        on_goal: "stay", "vanish" or "respawn".
+        observation: "local", "guided" or "global".
+        obs_radius: how far the first two see.
+        step_reward: for a step that ends off the goal.
+        collision_reward: added when an agent is stopped or collides.
+        goal_reward: for the first arrival at each goal.
+        max_steps: by default worked out from the map and the number of agents.
+    """
+
+    simulation: MAPFSimulation
+
+    def __init__(
+        self,
+        instance: MAPFInstance | None = None,
+        *,
+        map: PathLike | ArrayLike | None = None,
+        scen: PathLike | None = None,
+        num_agents: int | None = None,
+        offset: int = 0,
+        size: int | tuple[int, int] | None = None,
+        density: float | None = None,
+        motion: str | int = "4",
+        strict_diagonals: bool = True,
+        collisions: str = "block",
+        on_goal: str = "stay",
+        observation: str = "local",
+        obs_radius: int = 5,
+        step_reward: float = -0.01,
+        collision_reward: float = -0.05,
+        goal_reward: float = 1.0,
+        max_steps: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        count = _DEFAULT_AGENTS
+        if num_agents is not None:
+            count = checks.integer("num_agents", num_agents, 1, MAX_AGENTS)
+        if scen is None:
+            _refuse("without scen", offset=offset or None)
+        layout: MapRecipe | Array
+        if instance is not None:
+            _refuse("with instance", map=map, scen=scen, size=size, density=density)
+            layout, count = _checked_instance(instance, num_agents).grid, instance.num_agents
+        elif map is None or (isinstance(map, str) and map in GENERATORS):
+            _refuse("with a generated map", scen=scen)
+            layout = _recipe(map or "random", size, density)
+        else:
+            _refuse("with a fixed map", size=size, density=density)
+            layout, map_file = _fixed_map(map)
+            if scen is not None:
+                instance = read_instance(layout, map_file, find_scen(scen, map_file), count, offset)
+
+        config = MAPFConfig(
+            map=layout,
+            instance=instance,
+            num_agents=count,
+            directions=int(checks.choice("motion", motion, MOTIONS)),
+            strict_diagonals=checks.flag("strict_diagonals", strict_diagonals),
+            collisions=COLLISIONS.index(checks.choice("collisions", collisions, COLLISIONS)),
+            on_goal=GOAL_MODES.index(checks.choice("on_goal", on_goal, GOAL_MODES)),
+            observation=checks.choice("observation", observation, OBSERVATIONS),
+            obs_radius=checks.integer("obs_radius", obs_radius, 1, 1024),
+            step_reward=checks.number("step_reward", step_reward),
+            collision_reward=checks.number("collision_reward", collision_reward),
+            goal_reward=checks.number("goal_reward", goal_reward),
+            max_steps=None if max_steps is None else checks.integer("max_steps", max_steps, 1),
+        )
+        super().__init__(MAPFSimulation(config, 1), render_mode)
+
+    @property
+    def num_agents(self) -> int:
+        return self.simulation.config.num_agents
+
+    def new_expert(self) -> Callable[[MAPFState], Array]:
+        return MAPFExpert(self.simulation.config)
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], Any]:
+        """The keys move agent 0, and the others wait."""
+        steps = [(0, 0), *zip(ROW_STEP.tolist(), COL_STEP.tolist(), strict=True)]
+        first_only = np.arange(self.num_agents) == 0
+        actions = range(self.simulation.config.directions + 1)
+        return keys_for_steps({steps[action]: action * first_only for action in actions})
+
+
+def _refuse(situation: str, **settings: object) -> None:
+    for name, value in settings.items():
+        if value is not None:
+            raise SettingError(f"{name} cannot be used {situation}")
+
+
+def _checked_instance(instance: object, num_agents: int | None) -> MAPFInstance:
+    if not isinstance(instance, MAPFInstance):
+        raise SettingError(f"instance must be a MAPFInstance, not a {type(instance).__name__}")
+    if num_agents not in (None, instance.num_agents):
+        raise SettingError(f"num_agents is {num_agents}, but the instance has {instance.num_agents}")
+    return instance
+
+
+def _recipe(generator: str, size: object, density: object) -> MapRecipe:
+    if generator != "random":
+        _refuse(f"with map={generator!r}", density=density)
+    shape = checks.integer_pair("size", _DEFAULT_SIZE if size is None else size, 1)
+    check_cells(*shape)
+    share = checks.number("density", _DEFAULT_DENSITY if density is None else density, 0, 1)
+    return MapRecipe(GENERATORS.index(generator), shape, share)
+
+
+def _fixed_map(map: object) -> tuple[Array, Path | None]:
+    if not isinstance(map, str | os.PathLike):
+        return frozen(checks.grid(map, "map")), None
+    try:
+        file = find_map(map)
+    except FileNotFoundError as error:
+        raise FileNotFoundError(f"{error} Generators: {', '.join(GENERATORS)}.") from None
+    return load_map(file), file

@@ -1,0 +1,27 @@
+"""Gymnasium spaces for what a simulation declares."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gym_gridnav.core.actions import DiscreteActions
+from gym_gridnav.core.simulation import Part
+
+
+def observation_space(parts: tuple[Part, ...]) -> spaces.Space[Any]:
+    if len(parts) == 1:
+        return _part_space(parts[0])
+    return spaces.Dict({part.name: _part_space(part) for part in parts})
+
+
+def action_space(actions: DiscreteActions) -> spaces.Space[Any]:
+    count = actions.high - actions.start + 1
+    if actions.shape:
+        return spaces.MultiDiscrete(np.full(actions.shape, count))
+    return spaces.Discrete(count, start=actions.start)
+
+
+def _part_space(part: Part) -> spaces.Space[Any]:
+    low, high = (np.full(part.shape, bound, part.dtype) for bound in (part.low, part.high))
+    return spaces.Box(low, high, dtype=part.dtype)  # type: ignore[arg-type]

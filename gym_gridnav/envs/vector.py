@@ -1,0 +1,201 @@
+"""The ``gymnasium.vector.VectorEnv`` face of a compiled simulation."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from gym_gridnav import envs
+from gym_gridnav.core import checks
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch import OBSERVE, RESET, SKIP, STEP
+from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.limits import MAX_ENVS
+from gym_gridnav.envs.single import CompiledEnv
+from gym_gridnav.envs.threads import Threads
+
+
+class NativeVectorEnv(VectorEnv[Any, Any, Any]):
+    """Steps a whole batch in one compiled call, with the results of ``SyncVectorEnv``.
+
+    Args:
+        env_class: the single environment, which also takes the other ``settings``.
+        num_envs: the size of the batch.
+        autoreset_mode: an ``AutoresetMode`` or its value.
+        num_threads: how many threads share the batch. Results do not depend on it.
+        max_episode_steps: a further step limit, as Gymnasium's ``TimeLimit`` would set.
+    """
+
+    def __init__(
+        self,
+        env_class: Callable[..., CompiledEnv],
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        num_threads: int = 1,
+        max_episode_steps: int | None = None,
+        **settings: Any,
+    ) -> None:
+        self.num_envs = checks.integer("num_envs", num_envs, 1, MAX_ENVS)
+        self._threads = Threads(checks.integer("num_threads", num_threads, 1, 1024), self.num_envs)
+        mode = getattr(autoreset_mode, "value", autoreset_mode)
+        modes = [known.value for known in AutoresetMode]
+        self.autoreset_mode = AutoresetMode(checks.choice("autoreset_mode", mode, modes))
+        self._time_limit = None
+        if max_episode_steps not in (None, -1):
+            self._time_limit = checks.integer("max_episode_steps", max_episode_steps, 1)
+
+        self._single = single = env_class(**settings)
+        self.simulation = type(single.simulation)(single.simulation.config, self.num_envs)
+        self.metadata = {**single.metadata, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = single.render_mode
+        self.single_observation_space = single.observation_space
+        self.single_action_space = single.action_space
+        self.observation_space = batch_space(single.observation_space, self.num_envs)
+        self.action_space = batch_space(single.action_space, self.num_envs)
+        self._everyone = np.ones(self.num_envs, np.bool_)
+        self._ended = ~self._everyone
+        self._started = False
+        self._experts: list[Callable[[Any], Any]] = []
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        simulation, options = self.simulation, dict(options or {})
+        chosen = self._checked_mask(options.pop("reset_mask", self._everyone))
+        seeds = self._checked_seeds(seed)
+        with simulation.overriding(options):
+            for env in np.flatnonzero(chosen if seed is not None else ~simulation.started).tolist():
+                if seeds[env] is not None or not simulation.started[env]:
+                    simulation.seed(env, seeding.np_random(seeds[env])[0])
+            simulation.commands[:] = np.where(chosen, RESET, OBSERVE)
+            arrays = self._advance(simulation.new_observations())
+        self._started = True
+        self._ended &= ~chosen
+        if self.render_mode == "human":
+            self.render()
+        return simulation.observation_of(arrays, ...), self._infos(chosen)
+
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+        self._require_reset()
+        simulation, mode = self.simulation, self.autoreset_mode
+        if mode is AutoresetMode.DISABLED and self._ended.any():
+            raise ResetNeeded(
+                f"environment {np.argmax(self._ended)} has ended and autoreset is disabled: "
+                "call reset(options={'reset_mask': ...}) first"
+            )
+        simulation.action_set.load(simulation.actions, actions)
+        simulation.commands[:] = self._ended if mode is AutoresetMode.NEXT_STEP else STEP
+        arrays = self._advance(simulation.new_observations())
+
+        episode = simulation.world.episode
+        rewards = episode["reward"].copy()
+        terminated, truncated = episode["terminated"].copy(), episode["truncated"].copy()
+        if self._time_limit is not None:
+            truncated |= episode["t"] >= self._time_limit
+        self._ended = terminated | truncated
+        finals = {}
+        if mode is AutoresetMode.SAME_STEP and self._ended.any():
+            finals = self._reset_ended(arrays)
+        if self.render_mode == "human":
+            self.render()
+        infos = self._infos(self._everyone) | finals
+        return simulation.observation_of(arrays, ...), rewards, terminated, truncated, infos
+
+    def action_masks(self) -> Array:
+        """The single environments' masks, stacked."""
+        self._require_reset()
+        return self.simulation.action_masks()
+
+    def expert_action(self) -> Array:
+        """The single environments' expert actions, stacked."""
+        self._require_reset()
+        self._experts = self._experts or [self._single.new_expert() for _ in range(self.num_envs)]
+        snapshot = self.simulation.snapshot
+        return np.array([expert(snapshot(env)) for env, expert in enumerate(self._experts)])
+
+    def render(self) -> Any:
+        """One rendering for each environment. The ``human`` window shows the first."""
+        self._require_reset()
+        frames = []
+        for env in range(1 if self.render_mode == "human" else self.num_envs):
+            self._single.set_state(self.simulation.snapshot(env))
+            frames.append(self._single.render())
+        return tuple(frames)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._threads.close()
+        self._single.close()
+
+    def _advance(self, arrays: tuple[Array, ...]) -> tuple[Array, ...]:
+        self._threads.run(self.simulation.advance, arrays)
+        return arrays
+
+    def _reset_ended(self, arrays: tuple[Array, ...]) -> dict[str, Any]:
+        """Start new episodes within this step, and return how the old ones ended."""
+        ended, simulation = self._ended, self.simulation
+        last_arrays = tuple(array[ended] for array in arrays)
+        final_obs = np.full(self.num_envs, None, object)
+        for row, env in enumerate(np.flatnonzero(ended).tolist()):
+            final_obs[env] = simulation.observation_of(last_arrays, row)
+        finals = {
+            "final_obs": final_obs,
+            "_final_obs": ended.copy(),
+            "final_info": self._infos(ended),
+            "_final_info": ended.copy(),
+        }
+        simulation.commands[:] = np.where(ended, RESET, SKIP)
+        self._advance(arrays)
+        self._ended = np.zeros_like(ended)
+        return finals
+
+    def _infos(self, present: Array) -> dict[str, Any]:
+        """Gymnasium's batched form: zeros where absent, and a mask for each key."""
+        infos = {}
+        for key, values in self.simulation.info.items():
+            infos[key], infos[f"_{key}"] = values.copy(), present.copy()
+            if present is not self._everyone:
+                infos[key][~present] = 0
+        return infos
+
+    def _checked_mask(self, mask: object) -> Array:
+        if not (
+            isinstance(mask, np.ndarray)
+            and (mask.dtype, mask.shape) == (np.bool_, (self.num_envs,))
+            and mask.any()
+        ):
+            raise SettingError(f"reset_mask must be {self.num_envs} booleans, at least one true")
+        if not mask.all():
+            self._require_reset()
+        return mask
+
+    def _checked_seeds(self, seed: object) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if not isinstance(seed, Sequence | np.ndarray):
+            first = checks.seed(seed)
+            return range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise SettingError(f"there are {self.num_envs} environments, but {len(seed)} seeds")
+        return [None if each is None else checks.seed(each) for each in seed]
+
+    def _require_reset(self) -> None:
+        if not self._started:
+            raise ResetNeeded("call reset() on all environments first")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_experts": []}
+
+
+def __getattr__(name: str) -> Callable[..., NativeVectorEnv]:
+    """``gym_gridnav.envs.vector:MAPFEnv`` is the vector entry point for ``MAPFEnv``, and so on."""
+    if name not in envs.__all__:
+        raise AttributeError(name)
+    return functools.partial(NativeVectorEnv, getattr(envs, name))

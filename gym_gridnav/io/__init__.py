@@ -1,0 +1,16 @@
+"""Reading and writing maps, scenarios and plans."""
+
+from gym_gridnav.io.instances import load_instance
+from gym_gridnav.io.maps import load_map, save_map
+from gym_gridnav.io.plans import load_paths, save_paths
+from gym_gridnav.io.scenarios import load_scen, save_scen
+
+__all__ = [
+    "load_instance",
+    "load_map",
+    "load_paths",
+    "load_scen",
+    "save_map",
+    "save_paths",
+    "save_scen",
+]

@@ -1,0 +1,65 @@
+"""Finding maps and scenarios by their benchmark names."""
+
+import difflib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import platformdirs
+
+from gym_gridnav.io.files import PathLike, as_path
+
+MAPS, SCENARIOS = "mapf-map", "scens"
+DEFAULT_SCENARIO = "random-1"
+
+
+def download_folder() -> Path:
+    """Where ``gridnav fetch`` puts the official benchmark."""
+    return platformdirs.user_cache_path("gym_gridnav")
+
+
+def find_map(map: PathLike, maps_dir: PathLike | None = None) -> Path:
+    """The file that a path or a name such as ``room-64-64-8`` stands for."""
+    if _is_path(map):
+        return as_path(map)
+    return _find("map", [str(map)], ".map", _folders(MAPS, maps_dir))
+
+
+def find_scen(scen: PathLike, map_file: Path | None, scen_dir: PathLike | None = None) -> Path:
+    """The file that a path, a whole name or a map's suffix such as ``random-1`` stands for."""
+    if _is_path(scen):
+        return as_path(scen)
+    names, folders = [str(scen)], _folders(SCENARIOS, scen_dir)
+    if map_file is not None:
+        names.insert(0, f"{map_file.stem}-{scen}")
+        if scen_dir is None:  # A map's own scenarios come before those of a namesake elsewhere.
+            beside = [map_file.parent, map_file.resolve().parent.parent / SCENARIOS]
+            folders = beside + folders
+    return _find("scenario", names, ".scen", folders)
+
+
+def _is_path(name: object) -> bool:
+    return not isinstance(name, str) or Path(name).name != name or Path(name).is_file()
+
+
+def _folders(kind: str, chosen: PathLike | None) -> list[Path]:
+    if chosen is not None:
+        return [Path(chosen).expanduser()]
+    roots = (os.environ.get("GRIDNAV_DATA"), "data", download_folder())
+    return [Path(root).expanduser() / kind for root in roots if root]
+
+
+def _find(kind: str, names: Sequence[str], suffix: str, folders: Sequence[Path]) -> Path:
+    stems = [name.removesuffix(suffix) for name in names]
+    for folder in folders:
+        for stem in stems:
+            if (file := folder / f"{stem}{suffix}").is_file():
+                return file
+    known = {file.stem for folder in folders for file in folder.glob(f"*{suffix}")}
+    close = difflib.get_close_matches(stems[0], sorted(known))
+    searched = ", ".join(dict.fromkeys(str(folder.absolute()) for folder in folders))
+    raise FileNotFoundError(
+        f"no {kind} {stems[0]!r} in {searched}. "
+        + (f"Did you mean {' or '.join(close)}? " if close else "")
+        + "`gridnav fetch` downloads the official benchmark."
+    )

@@ -1,0 +1,1 @@
+"""Planners, which also serve as the experts of the environments."""

@@ -1,0 +1,1 @@
+"""Planners for multi-agent path finding."""

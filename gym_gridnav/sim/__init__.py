@@ -1,0 +1,1 @@
+"""The rules of each family of environments. Families never import each other."""

@@ -1,0 +1,46 @@
+"""The checked settings of a MAPF environment."""
+
+from dataclasses import dataclass
+
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.sim.mapf.instance import MAPFInstance
+
+COLLISIONS = ("block", "priority", "allow")
+BLOCK, PRIORITY, ALLOW = range(len(COLLISIONS))
+GOAL_MODES = ("stay", "vanish", "respawn")
+STAY, VANISH, RESPAWN = range(len(GOAL_MODES))
+OBSERVATIONS = ("local", "guided", "global")
+
+
+@dataclass(frozen=True)
+class MapRecipe:
+    """A map that ``GENERATORS[generator]`` redraws at every reset."""
+
+    generator: int
+    shape: tuple[int, int]
+    density: float
+
+
+@dataclass(frozen=True, eq=False)
+class MAPFConfig:
+    map: MapRecipe | Array
+    instance: MAPFInstance | None  # fixes the starts and goals on a fixed map
+    num_agents: int
+    directions: int
+    strict_diagonals: bool
+    collisions: int
+    on_goal: int
+    observation: str
+    obs_radius: int
+    step_reward: float
+    collision_reward: float
+    goal_reward: float
+    max_steps: int | None  # None: worked out from the map
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.map.shape[0], self.map.shape[1]
+
+    @property
+    def forbids_crossing(self) -> bool:
+        return self.directions == 8 and self.strict_diagonals

@@ -1,0 +1,95 @@
+"""The three observations."""
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array, Record
+from gym_gridnav.core.compiler import helper
+from gym_gridnav.core.distances import fill_flow
+from gym_gridnav.core.moves import row_and_col
+from gym_gridnav.core.simulation import Part
+from gym_gridnav.core.terrain import stride_of
+from gym_gridnav.core.windows import copy_window
+from gym_gridnav.sim.mapf.config import MAPFConfig
+from gym_gridnav.sim.mapf.state import World
+
+_LOCAL_PLANES = 3
+
+
+def observation_parts(config: MAPFConfig) -> tuple[Part, ...]:
+    if config.observation == "global":
+        places, last = (config.num_agents, 2), max(config.shape) - 1
+        return (
+            Part("goals", places, np.int64, last),
+            Part("grid", config.shape, np.uint8, 1),
+            Part("pos", places, np.int64, last),
+        )
+    planes = _LOCAL_PLANES + (config.directions if config.observation == "guided" else 0)
+    side = 2 * config.obs_radius + 1
+    return (Part("views", (config.num_agents, planes, side, side), np.uint8, 1),)
+
+
+@helper
+def observe_views(world: World, observation: tuple[Array]) -> None:
+    """Each agent's window: obstacles, agents, its goal, and any planes of guidance after them."""
+    views = observation[0].reshape(-1)
+    _, planes, side, _ = observation[0].shape
+    radius, area, stride = side // 2, side * side, stride_of(world.terrain)
+    blocked = world.terrain.blocked.reshape(-1)
+    for index in range(len(world.agents)):
+        agent = world.agents[index]
+        at = index * planes * area
+        corner = agent.cell - radius * stride - radius
+        copy_window(views, at, blocked, corner, stride, side)
+        copy_window(views, at + area, world.occupied, corner, stride, side)
+        goal_plane = views[at + 2 * area : at + 3 * area]
+        goal_plane[:] = 0
+        goal_plane[_goal_in_window(agent, stride, radius)] = 1
+        if planes > _LOCAL_PLANES:
+            guidance = views[at + _LOCAL_PLANES * area :]
+            _update_flow(world, index)
+            copy_window(guidance, 0, world.flows[index], corner, stride, side)
+            _spread_bits(guidance, planes - _LOCAL_PLANES, area)
+
+
+@helper
+def _goal_in_window(agent: Record, stride: int, radius: int) -> int:
+    row, col = row_and_col(agent.cell, stride)
+    goal_row, goal_col = row_and_col(agent.goal, stride)
+    down = min(max(goal_row - row, -radius), radius)
+    across = min(max(goal_col - col, -radius), radius)
+    return (radius + down) * (2 * radius + 1) + radius + across
+
+
+@helper
+def _update_flow(world: World, index: int) -> None:
+    agent, flow = world.agents[index], world.flows[index]
+    if agent.flow_goal != agent.goal:
+        terrain = world.terrain
+        fill_flow(flow, terrain.exits, stride_of(terrain), agent.goal, world.distance, world.queue)
+        agent.flow_goal = agent.goal
+
+
+@helper
+def _spread_bits(planes: Array, count: int, area: int) -> None:
+    """Turn a first plane of bit sets into one 0/1 plane for each bit."""
+    for bit in range(1, count):
+        plane = planes[bit * area :]
+        for i in range(area):
+            plane[i] = (planes[i] >> bit) & 1
+    for i in range(area):
+        planes[i] &= 1
+
+
+@helper
+def observe_global(world: World, observation: tuple[Array, Array, Array]) -> None:
+    goals, grid, pos = observation
+    stride, margin = stride_of(world.terrain), world.terrain.facts.margin
+    for row in range(grid.shape[0]):
+        line, into = world.terrain.blocked[row + margin][margin:], grid[row]
+        for col in range(len(into)):
+            into[col] = line[col]
+    for index in range(len(world.agents)):
+        agent = world.agents[index]
+        for places, cell in ((pos, agent.cell), (goals, agent.goal)):
+            row, col = row_and_col(cell, stride)
+            places[index, 0], places[index, 1] = row - margin, col - margin

@@ -1,0 +1,55 @@
+"""How MAPF looks, as a picture and as text."""
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.scene import ALARM, Marks, Scene, Shape, distinct_colours
+from gym_gridnav.sim.mapf.state import MAPFState
+
+
+def agents_scene(
+    grid: Array,
+    pos: Array,
+    goals: Array | None,
+    caption: str,
+    *,
+    visible: Array | None = None,
+    at_fault: Array | None = None,
+) -> Scene:
+    """Agents as discs, their goals as squares of the same colour, and a ring around any fault."""
+    shown = np.arange(len(pos)) if visible is None else np.flatnonzero(visible)
+    colours = distinct_colours(len(pos))[shown]
+    marks = [Marks(Shape.DISC, pos[shown], colours, size=0.86, labels=shown)]
+    if goals is not None:
+        marks.insert(0, Marks(Shape.FRAME, goals[shown], colours, size=0.92, labels=shown))
+    if at_fault is not None:
+        marks.append(Marks(Shape.RING, pos[at_fault], ALARM, size=1.35, min_pixels=15))
+    return Scene(grid, marks=marks, caption=caption)
+
+
+def state_scene(state: MAPFState, lifelong: bool) -> Scene:
+    if lifelong:
+        progress = f"goals reached {state.goals_reached.sum()}"
+    else:
+        progress = f"on goal {(state.pos == state.goals).all(axis=1).sum()}/{len(state.pos)}"
+    return agents_scene(
+        state.grid,
+        state.pos,
+        state.goals,
+        f"step {state.t}    {progress}",
+        visible=state.active,
+        at_fault=state.vertex_collision | state.edge_collision,
+    )
+
+
+def state_text(state: MAPFState) -> str:
+    """``@`` obstacle, ``.`` floor, ``3`` agent 3, ``g3`` its goal, ``*3`` agent 3 on its goal."""
+    cells = np.where(state.grid, "@", ".").astype(object)
+    agents = np.flatnonzero(state.active)
+    for agent in agents:
+        cells[*state.goals[agent]] = f"g{agent}"
+    for agent in agents:
+        home = np.array_equal(state.pos[agent], state.goals[agent])
+        cells[*state.pos[agent]] = f"*{agent}" if home else f"{agent}"
+    width = len(f"g{len(state.pos) - 1}")
+    return "".join(" ".join(cell.rjust(width) for cell in row) + "\n" for row in cells)

@@ -1,0 +1,198 @@
+"""MAPF as a batch simulation: builds the world and connects it to the compiled rules."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from gym_gridnav.core.actions import DiscreteActions
+from gym_gridnav.core.arrays import Array, filled_records, frozen
+from gym_gridnav.core.batch import advance
+from gym_gridnav.core.compiler import kernel
+from gym_gridnav.core.distances import UNSEEN
+from gym_gridnav.core.errors import SettingError, StateError
+from gym_gridnav.core.limits import check_memory
+from gym_gridnav.core.random import new_rng
+from gym_gridnav.core.scene import Scene
+from gym_gridnav.core.simulation import Simulation
+from gym_gridnav.core.terrain import Terrain
+from gym_gridnav.sim.mapf.config import ALLOW, RESPAWN, VANISH, MAPFConfig, MapRecipe
+from gym_gridnav.sim.mapf.generate import generate_sample
+from gym_gridnav.sim.mapf.instance import find_misfit
+from gym_gridnav.sim.mapf.observe import observation_parts, observe_global, observe_views
+from gym_gridnav.sim.mapf.rules import reset, step
+from gym_gridnav.sim.mapf.scene import state_scene, state_text
+from gym_gridnav.sim.mapf.state import (
+    AGENT,
+    AGENT_FIELDS,
+    EPISODE,
+    NO_GENERATOR,
+    NOBODY,
+    NOWHERE,
+    SETTINGS,
+    TRAFFIC,
+    MAPFState,
+    World,
+)
+
+_SAMPLE_MAPS = 8
+# For each set of exits: waiting, then each direction.
+_MASKS = ((np.arange(256)[:, None] * 2 + 1) >> np.arange(9) & 1).astype(np.bool_)
+
+
+@kernel
+def _advance_with_views(
+    world: World, commands: Array, actions: Array, out: tuple[Array], first: int, last: int
+) -> None:
+    advance(reset, step, observe_views, world, commands, actions, out, first, last)
+
+
+@kernel
+def _advance_with_global(
+    world: World, commands: Array, actions: Array, out: tuple[Array, ...], first: int, last: int
+) -> None:
+    advance(reset, step, observe_global, world, commands, actions, out, first, last)
+
+
+class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
+    state_type = MAPFState
+    world: World
+
+    def __init__(self, config: MAPFConfig, num_envs: int) -> None:
+        world = _build_world(config, num_envs)
+        super().__init__(
+            config,
+            world,
+            _advance_with_global if config.observation == "global" else _advance_with_views,
+            observation_parts(config),
+            DiscreteActions(high=config.directions, shape=(config.num_agents,)),
+            info_arrays={
+                "rewards": world.agents["reward"],
+                "vertex_collisions": world.agents["vertex_collision"],
+                "edge_collisions": world.agents["edge_collision"],
+                "invalid_moves": world.agents["invalid_move"],
+            },
+        )
+        self._fixed_grid = None if isinstance(config.map, MapRecipe) else frozen(config.map)
+
+    def snapshot(self, env: int) -> MAPFState:
+        terrain, agents = self.world.terrain, self.world.agents[env]
+        return MAPFState(
+            **self._basics(env),
+            grid=terrain.grid(env).copy() if self._fixed_grid is None else self._fixed_grid,
+            pos=terrain.positions_of(agents["cell"]),
+            goals=terrain.positions_of(agents["goal"]),
+            **{name: agents[name].copy() for name in AGENT_FIELDS},
+        )
+
+    def _restore(self, env: int, state: MAPFState) -> MAPFState:
+        rows, cols = self.config.shape
+        state = state.checked(rows=rows, cols=cols, agents=self.config.num_agents)
+        world, agents = self.world, self.world.agents[env]
+        if self._fixed_grid is not None:
+            if state.grid is not self._fixed_grid and (state.grid != self._fixed_grid).any():
+                raise StateError("the state is from another map than this environment's")
+            self._check_agents(state, world.terrain, 0)
+        elif self.started[env] and np.array_equal(state.grid, world.terrain.grid(env)):
+            self._check_agents(state, world.terrain, env)
+        else:
+            if state.grid.max() > 1:
+                raise StateError("the state's grid must hold only 0 and 1")
+            self._check_agents(state, _terrain_of(self.config, state.grid), 0)
+            world.terrain.load(env, state.grid)
+            agents["flow_goal"] = NOWHERE
+
+        world.occupied[env, agents["cell"]] = world.is_goal[env, agents["goal"]] = 0
+        agents["cell"] = agents["target"] = world.terrain.cells_at(state.pos)
+        agents["goal"] = world.terrain.cells_at(state.goals)
+        for name in AGENT_FIELDS:
+            agents[name] = getattr(state, name)
+        world.occupied[env, agents["cell"][state.active]] = world.is_goal[env, agents["goal"]] = 1
+        return state
+
+    def _check_agents(self, state: MAPFState, terrain: Terrain, index: int) -> None:
+        sharing = ~state.active | (self.config.collisions == ALLOW)
+        if misfit := find_misfit(terrain, state.pos, state.goals, index, sharing):
+            raise StateError(f"the state is impossible here: {misfit}")
+        on_goal = (state.pos == state.goals).all(axis=1)
+        if (~state.active & ~(on_goal & (self.config.on_goal == VANISH))).any():
+            raise StateError("agents vanish only on their goals, and only with on_goal='vanish'")
+
+    def scene(self, env: int) -> Scene:
+        return state_scene(self.snapshot(env), lifelong=self.config.on_goal == RESPAWN)
+
+    def text(self, env: int) -> str:
+        return state_text(self.snapshot(env))
+
+    def action_masks(self) -> Array:
+        agents, exits = self.world.agents, self.world.terrain.exits
+        maps = np.arange(len(exits))[:, None]
+        legal = (exits[maps, agents["cell"]] * agents["active"]).astype(np.intp)
+        return _MASKS[legal, : self.config.directions + 1]
+
+
+def _margin(config: MAPFConfig) -> int:
+    return 1 if config.observation == "global" else config.obs_radius
+
+
+def _terrain_of(config: MAPFConfig, grid: Array) -> Terrain:
+    return Terrain.of(grid, config.directions, not config.strict_diagonals, _margin(config))
+
+
+def _build_terrain(config: MAPFConfig, num_envs: int) -> tuple[Terrain, int]:
+    """The batch's terrain and its reach, once it is known to have room for the agents."""
+    if isinstance(recipe := config.map, MapRecipe):
+        terrain = Terrain.blank(
+            num_envs, recipe.shape, config.directions, not config.strict_diagonals, _margin(config)
+        )
+        rng, samples = new_rng(0), []
+        for _ in range(_SAMPLE_MAPS):
+            generate_sample(terrain, recipe.generator, recipe.density, rng)
+            samples.append(terrain.facts[:1].copy())
+        facts = np.concatenate(samples)
+    else:
+        terrain = _terrain_of(config, recipe)
+        facts = terrain.facts
+    if config.instance is not None:
+        config.instance.check_on(terrain)
+    if config.num_agents > (free := facts["free"].max()):
+        raise SettingError(f"num_agents is {config.num_agents}, but the map has {free} free cells")
+    return terrain, int(facts["reach"].max())
+
+
+def _build_world(config: MAPFConfig, num_envs: int) -> World:
+    count = config.num_agents
+    cells = (config.shape[0] + 2 * _margin(config)) * (config.shape[1] + 2 * _margin(config))
+    guided_cells = cells if config.observation == "guided" else 0
+    check_memory(
+        num_envs * (24 * cells + (count + 8) * guided_cells + count * AGENT.itemsize),
+        f"{num_envs} × {count} agents with observation={config.observation!r} on this map",
+    )
+    terrain, reach = _build_terrain(config, num_envs)
+
+    settings = SimpleNamespace(**vars(config), forbids_crossing=config.forbids_crossing)
+    settings.generator = getattr(config.map, "generator", NO_GENERATOR)
+    settings.density = getattr(config.map, "density", 0.0)
+    # Time to cross the map twice or more, and to queue behind every other agent at a door.
+    settings.max_steps = config.max_steps or max(64, 4 * reach + 2 * count)
+
+    fixed = np.zeros((0, 2), np.uint32)
+    if (instance := config.instance) is not None:
+        fixed = terrain.cells_at(np.stack([instance.starts, instance.goals], axis=1))
+    agents = np.zeros((num_envs, count), AGENT)
+    agents["flow_goal"] = NOWHERE
+    traffic = np.zeros((num_envs, cells), TRAFFIC)
+    traffic["claimant"] = NOBODY
+    return World(
+        settings=filled_records(1, SETTINGS, settings),
+        episode=np.zeros(num_envs, EPISODE),
+        rng=np.zeros((num_envs, 1), np.uint64),
+        terrain=terrain,
+        fixed=fixed.astype(np.uint32)[None],
+        agents=agents,
+        occupied=np.zeros((num_envs, cells), np.uint8),
+        is_goal=np.zeros((num_envs, cells), np.uint8),
+        traffic=traffic,
+        flows=np.zeros((num_envs, count, guided_cells), np.uint8),
+        distance=np.full((num_envs, guided_cells), UNSEEN, np.int32),
+        queue=np.zeros((num_envs, guided_cells), np.uint32),
+    )

@@ -1,0 +1,90 @@
+"""The arrays that the MAPF rules work on, and the snapshot that users see."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array, Record, record_type
+from gym_gridnav.core.batch import episode_type
+from gym_gridnav.core.snapshot import Snapshot, array_field
+from gym_gridnav.core.terrain import Terrain
+
+NOBODY = NOWHERE = NO_GENERATOR = -1
+
+SETTINGS = record_type(
+    max_steps=np.int64,
+    generator=np.int64,
+    density=np.float64,
+    forbids_crossing=np.bool_,
+    collisions=np.int64,
+    on_goal=np.int64,
+    obs_radius=np.int64,
+    step_reward=np.float64,
+    collision_reward=np.float64,
+    goal_reward=np.float64,
+)
+EPISODE = episode_type(
+    is_success=np.bool_,
+    share_on_goal=np.float64,
+    sum_of_costs=np.int64,
+    makespan=np.int64,
+    throughput=np.float64,
+)
+AGENT = record_type(
+    cell=np.uint32,
+    goal=np.uint32,
+    target=np.uint32,  # where this step is taking it; otherwise its cell
+    flow_goal=np.int32,  # the goal that its flow field leads to, or NOWHERE
+    cost=np.int64,
+    last_on_goal=np.int64,
+    goals_reached=np.int64,
+    reward=np.float64,
+    direction=np.uint8,  # of this step's move, if it tries one
+    active=np.bool_,
+    reached=np.bool_,
+    vertex_collision=np.bool_,
+    edge_collision=np.bool_,
+    invalid_move=np.bool_,
+)
+# Between steps, no cell is claimed or being left.
+TRAFFIC = record_type(claimant=np.int32, leaving=np.uint8)
+
+
+class World(NamedTuple):
+    settings: Record  # (1,)
+    episode: Record  # (envs,)
+    rng: Array  # (envs, 1)
+    terrain: Terrain  # one map for each env, or one fixed map for all
+    fixed: Array  # (1, agents, 2) start and goal cells, or no agents if they are drawn
+    agents: Record  # (envs, agents)
+    occupied: Array  # (envs, cells) 0/1
+    is_goal: Array  # (envs, cells) 0/1
+    traffic: Record  # (envs, cells)
+    # For the guided observation only; otherwise these have no cells.
+    flows: Array  # (envs, agents, cells) exits that lead nearer to the agent's goal
+    distance: Array  # (envs, cells) scratch
+    queue: Array  # (envs, cells) scratch
+
+
+@dataclass(frozen=True, eq=False)
+class MAPFState(Snapshot):
+    """A MAPF episode at step ``t``. Cells are (row, col)."""
+
+    FORMAT = "gridnav/mapf"
+
+    grid: Array = array_field(np.uint8, "rows", "cols")
+    pos: Array = array_field(np.int64, "agents", 2)
+    goals: Array = array_field(np.int64, "agents", 2)
+    active: Array = array_field(np.bool_, "agents")  # false once vanished
+    reached: Array = array_field(np.bool_, "agents")  # has been paid for its current goal
+    cost: Array = array_field(np.int64, "agents")  # time of last arrival; t while off its goal
+    last_on_goal: Array = array_field(np.int64, "agents")  # a time; 0 if never
+    goals_reached: Array = array_field(np.int64, "agents")
+    vertex_collision: Array = array_field(np.bool_, "agents")  # these three: in the last step
+    edge_collision: Array = array_field(np.bool_, "agents")
+    invalid_move: Array = array_field(np.bool_, "agents")
+
+
+# The fields that the snapshot and the agent record hold alike.
+AGENT_FIELDS = tuple(name for name in AGENT.names or () if name in MAPFState.__annotations__)
