@@ -70,8 +70,10 @@ def animate_paths(
             caption += f"    on goal {home.sum()}/{len(goals)}"
         at_fault = None
         if highlight_collisions:
-            faults = find_faults(grid, paths[previous : t + 1], diagonal, strict, last_seen - previous)
-            at_fault = faults.flags[t > 0 :].any(axis=0)
+            faults = find_faults(
+                grid, paths[previous : t + 1], diagonal, strict, last_seen - previous
+            )
+            at_fault = faults.flags[t > 0 :].max(axis=0) > 0
         visible = (last_seen >= t) | (last_seen == last)
         return agents_scene(grid, paths[t], goals, caption, visible=visible, at_fault=at_fault)
 

@@ -102,4 +102,6 @@ class _CacheFiles:
     def _path(self, key: tuple[Any, ...]) -> Path:
         signature, processor = key[:2]
         variant = f"{signature} {processor} {numba.config.BOUNDSCHECK} {numba.config.PYVERSION}"
-        return self._folder / f"{self._name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc"
+        return (
+            self._folder / f"{self._name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc"
+        )

@@ -28,7 +28,9 @@ def _select(typing_context: Any, batch: Any, env: Any) -> Any:
             if isinstance(whole, types.BaseTuple):
                 members = map(row, whole, cgutils.unpack_tuple(builder, value))
                 return context.make_tuple(builder, row_type(whole), list(members))
-            length = builder.extract_value(context.make_array(whole)(context, builder, value).shape, 0)
+            length = builder.extract_value(
+                context.make_array(whole)(context, builder, value).shape, 0
+            )
             shared = builder.icmp_signed("==", length, length.type(1))
             index = builder.select(shared, length.type(0), arguments[1])
             get_item = context.get_function(operator.getitem, row_type(whole)(whole, types.uintp))

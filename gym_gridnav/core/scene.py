@@ -57,7 +57,10 @@ def distinct_colours(count: int) -> Array:
 @functools.cache
 def _colour_table() -> Array:
     # Golden-ratio steps spread hues evenly for any count; shades tell close hues apart.
-    shades = ((0.80, 0.80), (0.85, 0.95), (0.90, 0.60), (0.50, 0.90), (0.55, 0.68))
-    hues = 0.06 + 0.85 * ((0.62 + 0.618034 * np.arange(1000)) % 1)
-    colours = [colorsys.hsv_to_rgb(hue, *shades[i % len(shades)]) for i, hue in enumerate(hues)]
+    shades = ((0.80, 0.80), (0.85, 0.92), (0.90, 0.62), (0.50, 0.90), (0.55, 0.70))
+    colours = []
+    for index in range(1000):
+        hue = 0.06 + 0.85 * ((0.62 + 0.618034 * index) % 1)
+        saturation, value = shades[index % len(shades)]
+        colours.append(colorsys.hsv_to_rgb(hue, saturation, value - index / 10_000))
     return (np.array(colours) * 255).round().astype(np.uint8)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import EllipsisType
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,6 +81,10 @@ class Simulation(ABC, Generic[Config, State]):
     @abstractmethod
     def action_masks(self) -> Array:
         """Booleans of shape (envs, ..., actions): false where an action is known to be futile."""
+
+    def resized(self, num_envs: int) -> Self:
+        """A new batch with the same settings."""
+        return cast(Any, type(self))(self.config, num_envs)
 
     def new_observations(self) -> tuple[Array, ...]:
         return tuple([np.empty(shape, dtype) for shape, dtype in self._layout])

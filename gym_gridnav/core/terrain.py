@@ -49,7 +49,9 @@ class Terrain(NamedTuple):
         )
 
     @classmethod
-    def of(cls, grid: Array, directions: int = 4, cut_corners: bool = False, margin: int = 1) -> Self:
+    def of(
+        cls, grid: Array, directions: int = 4, cut_corners: bool = False, margin: int = 1
+    ) -> Self:
         """A batch of one checked grid."""
         terrain = cls.blank(1, (grid.shape[0], grid.shape[1]), directions, cut_corners, margin)
         terrain.load(0, grid)

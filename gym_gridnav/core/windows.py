@@ -14,10 +14,9 @@ def copy_window(target: Array, at: int, source: Array, corner: int, stride: int,
     """
     rounded = (side + BLOCK - 1) // BLOCK * BLOCK
     rows_before_last = side - 1
-    if (
-        at + rows_before_last * side + rounded <= len(target)
-        and corner + rows_before_last * stride + rounded <= len(source)
-    ):
+    if at + rows_before_last * side + rounded <= len(
+        target
+    ) and corner + rows_before_last * stride + rounded <= len(source):
         if side <= BLOCK:
             for row in range(side):
                 copy_block(target, at + row * side, source, corner + row * stride)

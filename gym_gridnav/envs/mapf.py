@@ -137,7 +137,9 @@ def _checked_instance(instance: object, num_agents: int | None) -> MAPFInstance:
     if not isinstance(instance, MAPFInstance):
         raise SettingError(f"instance must be a MAPFInstance, not a {type(instance).__name__}")
     if num_agents not in (None, instance.num_agents):
-        raise SettingError(f"num_agents is {num_agents}, but the instance has {instance.num_agents}")
+        raise SettingError(
+            f"num_agents is {num_agents}, but the instance has {instance.num_agents}"
+        )
     return instance
 
 

@@ -24,4 +24,4 @@ def action_space(actions: DiscreteActions) -> spaces.Space[Any]:
 
 def _part_space(part: Part) -> spaces.Space[Any]:
     low, high = (np.full(part.shape, bound, part.dtype) for bound in (part.low, part.high))
-    return spaces.Box(low, high, dtype=part.dtype)  # type: ignore[arg-type]
+    return spaces.Box(low, high, dtype=part.dtype)

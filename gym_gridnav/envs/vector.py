@@ -50,7 +50,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             self._time_limit = checks.integer("max_episode_steps", max_episode_steps, 1)
 
         self._single = single = env_class(**settings)
-        self.simulation = type(single.simulation)(single.simulation.config, self.num_envs)
+        self.simulation = single.simulation.resized(self.num_envs)
         self.metadata = {**single.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = single.render_mode
         self.single_observation_space = single.observation_space

@@ -30,15 +30,17 @@ ARCHIVES = (
 _FOLDERS = {".map": MAPS, ".scen": SCENARIOS}
 
 
-def fetch_benchmark(folder: Path, base_url: str, announce: Callable[[str], None]) -> list[Path]:
+def fetch_benchmark(
+    folder: Path, base_url: str, progress: Callable[[int, int, str], None]
+) -> list[Path]:
     """Unpack the maps and scenarios under ``folder``, downloading the archives not yet there.
 
     A file that is already there stays as it is.
     """
     pooch.get_logger().setLevel("WARNING")
     files = []
-    for archive in ARCHIVES:
-        announce(archive.name)
+    for index, archive in enumerate(ARCHIVES):
+        progress(index, len(ARCHIVES), archive.name)
         url = f"{base_url.rstrip('/')}/{archive.name}"
         local = pooch.retrieve(url, f"sha256:{archive.sha256}", archive.name, folder / "archives")
         with zipfile.ZipFile(local) as contents:

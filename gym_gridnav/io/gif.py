@@ -18,7 +18,9 @@ _TRAILER = b";"
 
 
 @contextmanager
-def gif_writer(path: Path, height: int, width: int, fps: float) -> Iterator[Callable[[Array], None]]:
+def gif_writer(
+    path: Path, height: int, width: int, fps: float
+) -> Iterator[Callable[[Array], None]]:
     with path.open("wb") as file:
         stream = _Stream(file, height, width, fps)
         yield stream.add

@@ -41,8 +41,11 @@ def save_map(path: PathLike, grid: ArrayLike) -> None:
     """Write a 0/1 grid as a MovingAI map."""
     grid = checks.grid(grid)
     header = ["type octile", f"height {grid.shape[0]}", f"width {grid.shape[1]}", "map"]
-    letters = np.frombuffer(b".@", np.uint8)[grid]
-    write_lines(path, header + [row.tobytes().decode() for row in letters])
+    write_lines(path, header + map_rows(grid))
+
+
+def map_rows(grid: Array) -> list[str]:
+    return [row.tobytes().decode() for row in np.frombuffer(b".@", np.uint8)[grid]]
 
 
 def _read_header(path: PathLike, lines: NumberedLines) -> tuple[int, int, int]:

@@ -20,7 +20,7 @@ from gym_gridnav.io.gif import gif_writer
 class VideoWriter:
     """Writes RGB frames to a GIF or MP4, by the suffix of ``out``.
 
-    The file appears, whole, on ``close``. Without frames, or if a ``with`` block fails, it does not.
+    The file appears, whole, on ``close``; not if there are no frames or a ``with`` block fails.
     """
 
     def __init__(self, out: PathLike, fps: float) -> None:
@@ -63,13 +63,15 @@ class VideoWriter:
 
 
 @contextmanager
-def _mp4_writer(path: Path, height: int, width: int, fps: float) -> Iterator[Callable[[Array], None]]:
+def _mp4_writer(
+    path: Path, height: int, width: int, fps: float
+) -> Iterator[Callable[[Array], None]]:
     import imageio.v2 as imageio
 
     # H.264 needs even sizes, and by default imageio rescales to multiples of 16.
     padding = ((0, height % 2), (0, width % 2), (0, 0))
     with imageio.get_writer(path, fps=fps, macro_block_size=2, quality=8) as writer:
-        yield lambda frame: writer.append_data(np.pad(frame, padding, mode="edge"))  # type: ignore[attr-defined]
+        yield lambda frame: writer.append_data(np.pad(frame, padding, mode="edge"))
     if not path.exists() or path.stat().st_size == 0:
         raise OSError("ffmpeg wrote no video")
 

@@ -96,7 +96,9 @@ def _move_agent(
 
 
 @helper
-def claim(board: Board, traffic: Traffic, following: Array, agent: int, cell: int, move: int) -> bool:
+def claim(
+    board: Board, traffic: Traffic, following: Array, agent: int, cell: int, move: int
+) -> bool:
     """Reserve a move for an agent on ``cell``, unless it collides with one already reserved."""
     target = cell if move == WAIT else cell + offset(move, board.stride)
     if traffic.claimant[target] != NOBODY:
@@ -106,7 +108,9 @@ def claim(board: Board, traffic: Traffic, following: Array, agent: int, cell: in
             return False
         if board.forbids_crossing and is_diagonal(move):
             beside, across = cell + COL_STEP[move], cell + ROW_STEP[move] * board.stride
-            if _goes(traffic, following, beside, across) or _goes(traffic, following, across, beside):
+            if _goes(traffic, following, beside, across) or _goes(
+                traffic, following, across, beside
+            ):
                 return False
     following[agent], traffic.claimant[target] = target, agent
     return True

@@ -49,7 +49,7 @@ def _overtaker(board: Board, standing: Array, agent: int, cell: int, direction: 
 def _must_swap(
     board: Board, standing: Array, pusher: int, pushed: int, cell: int, direction: int
 ) -> bool:
-    """Whether pushing from ``cell`` in ``direction`` ends with the two still in each other's way."""
+    """Whether pushing from ``cell`` in ``direction`` leaves the two in each other's way."""
     advancing = has(flow_at(board, pusher, cell), direction)
     while advancing:
         ahead = cell + offset(direction, board.stride)

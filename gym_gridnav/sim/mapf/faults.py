@@ -26,7 +26,9 @@ class Faults(NamedTuple):
     first_pair: Array  # (kinds, 2) the two agents of the earliest collision of each kind
 
 
-def find_faults(grid: Array, paths: Array, diagonal: bool, strict: bool, last_seen: Array) -> Faults:
+def find_faults(
+    grid: Array, paths: Array, diagonal: bool, strict: bool, last_seen: Array
+) -> Faults:
     """Check every position of checked ``paths``, each agent up to its time in ``last_seen``.
 
     A move's fault belongs to the time at which the move ends.

@@ -38,7 +38,9 @@ class MAPFInstance:
         strict_diagonals: bool = True,
     ) -> None:
         starts, goals = paired_cells(starts, goals)
-        vars(self).update(grid=frozen(checks.grid(grid)), starts=frozen(starts), goals=frozen(goals))
+        vars(self).update(
+            grid=frozen(checks.grid(grid)), starts=frozen(starts), goals=frozen(goals)
+        )
         count = checks.integer("the number of agents", len(self.starts), 1, MAX_AGENTS)
         if num_agents is not None and checks.integer("num_agents", num_agents) != count:
             raise InstanceError(f"num_agents is {num_agents}, but there are {count} starts")
@@ -104,9 +106,11 @@ def find_misfit(
     """The first reason why agents cannot use a map. Agents marked ``sharing`` may share a start."""
     grid = terrain.grid(index)
     for role, places in (("start", starts), ("goal", goals)):
-        outside = ((places < 0) | (places >= grid.shape)).any(axis=1)
+        outside: Array = np.logical_or.reduce((places < 0) | (places >= grid.shape), axis=1)
         if outside.any():
-            cause = f"is out of bounds: the map has {grid.shape[0]} rows and {grid.shape[1]} columns"
+            cause = (
+                f"is out of bounds: the map has {grid.shape[0]} rows and {grid.shape[1]} columns"
+            )
             return _blame(outside, role, places, cause)
         if (on_wall := grid[places[:, 0], places[:, 1]]).any():
             return _blame(on_wall, role, places, "is on an obstacle")

@@ -19,11 +19,12 @@ def agents_scene(
     """Agents as discs, their goals as squares of the same colour, and a ring around any fault."""
     shown = np.arange(len(pos)) if visible is None else np.flatnonzero(visible)
     colours = distinct_colours(len(pos))[shown]
-    marks = [Marks(Shape.DISC, pos[shown], colours, size=0.86, labels=shown)]
+    smallest = 11 if len(pos) <= 100 else 7  # On a large map, a few agents must still stand out.
+    marks = [Marks(Shape.DISC, pos[shown], colours, 0.86, smallest, labels=shown)]
     if goals is not None:
-        marks.insert(0, Marks(Shape.FRAME, goals[shown], colours, size=0.92, labels=shown))
+        marks.insert(0, Marks(Shape.FRAME, goals[shown], colours, 0.92, smallest, labels=shown))
     if at_fault is not None:
-        marks.append(Marks(Shape.RING, pos[at_fault], ALARM, size=1.35, min_pixels=15))
+        marks.append(Marks(Shape.RING, pos[at_fault], ALARM, 1.18, smallest + 8))
     return Scene(grid, marks=marks, caption=caption)
 
 

@@ -100,7 +100,9 @@ def one_per_agent(name: str, value: ArrayLike | None, paths: Array) -> Array | N
         return None
     cells = checks.cells(name, value)
     if len(cells) != paths.shape[1]:
-        raise SettingError(f"the paths have {paths.shape[1]} agents, but there are {len(cells)} {name}")
+        raise SettingError(
+            f"the paths have {paths.shape[1]} agents, but there are {len(cells)} {name}"
+        )
     return cells
 
 

@@ -1,0 +1,1 @@
+"""Our speed beside that of other software, as ratios measured in one run."""

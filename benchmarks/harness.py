@@ -1,0 +1,97 @@
+"""What the benchmark's rows are made of."""
+
+import functools
+import json
+import subprocess
+import sys
+import time
+import venv
+from pathlib import Path
+from typing import NamedTuple
+
+import gymnasium
+
+import gym_gridnav  # noqa: F401
+from benchmarks.timing import rate, step_rate
+
+ROOT = Path(__file__).parent.parent
+# Each peer gets its own virtual environment: pogema pins an old Gymnasium.
+PEERS = {"pogema": ["pogema==1.4.0"], "minigrid": ["minigrid==3.4.0"]}
+
+
+class Row(NamedTuple):
+    work: str
+    ours: float
+    unit: str
+    peer: str = ""
+    theirs: float | None = None
+    at_least: float | None = None  # the target for ours / theirs
+    at_most: float | None = None  # or for that ratio from above; for ours if there is no peer
+
+
+@functools.cache
+def peer(name):
+    """A peer's figures, measured now. It is installed on first use."""
+    home = ROOT / ".peers" / name
+    python = home / ("Scripts" if sys.platform == "win32" else "bin") / "python"
+    if not (home / "installed").exists():
+        print(f"Installing {name} into {home}", file=sys.stderr)
+        venv.create(home, with_pip=True, clear=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *PEERS[name]], check=True)
+        (home / "installed").touch()
+    return json.loads(_output([python, "-m", f"benchmarks.peers.{name}"]).splitlines()[-1])
+
+
+def run_python(code, env=None):
+    """The wall time and the output of a fresh Python process."""
+    start = time.perf_counter()
+    output = _output([sys.executable, "-c", code], env)
+    return time.perf_counter() - start, output
+
+
+def peak_megabytes(code):
+    # Unlike ru_maxrss, VmHWM does not start at the size of the parent process. Linux only.
+    status = run_python(f"{code}\nprint(open('/proc/self/status').read())")[1]
+    return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+
+def _output(command, env=None):
+    done = subprocess.run(command, cwd=ROOT, env=env, check=True, stdout=subprocess.PIPE, text=True)
+    return done.stdout
+
+
+def _draw_actions(space, count):
+    space.seed(0)
+    actions = [space.sample() for _ in range(count)]
+    return list(map(int, actions)) if isinstance(space, gymnasium.spaces.Discrete) else actions
+
+
+def single_rate(env_id, units=1, count=1024, **settings):
+    env = gymnasium.make(env_id, **settings)
+    return step_rate(env, _draw_actions(env.action_space, count), units)
+
+
+def reset_rate(env_id, **settings):
+    env = gymnasium.make(env_id, **settings)
+    env.reset(seed=0)
+    return rate(lambda: [env.reset() and None for _ in range(20)], 20)
+
+
+def vector_rate(env_id, num_envs, units=1, clock=time.process_time, **settings):
+    envs = gymnasium.make_vec(env_id, num_envs=num_envs, **settings)
+    actions = _draw_actions(envs.action_space, 128)
+    envs.reset(seed=0)
+
+    def work():
+        for action in actions:
+            envs.step(action)
+
+    return rate(work, len(actions) * num_envs * units, clock)
+
+
+def threads_row(work, env_id, num_envs, unit="steps/s", **settings):
+    one, two = (
+        vector_rate(env_id, num_envs, clock=time.perf_counter, num_threads=count, **settings)
+        for count in (1, 2)
+    )
+    return Row(f"{work}, {num_envs:,} envs, 2 threads, wall time", two, unit, "1 thread", one, 1.6)

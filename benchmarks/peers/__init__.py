@@ -1,0 +1,1 @@
+"""Measurements that run in the peers' own virtual environments."""

@@ -1,0 +1,3 @@
+from gym_gridnav.cli import main
+
+main()

@@ -1,0 +1,61 @@
+"""The ``gridnav`` command, with a module for each subcommand.
+
+Subcommands import what they need when they run, so that ``--help`` does not wait for numba.
+"""
+
+import signal
+import sys
+import warnings
+from typing import NoReturn
+
+import typer
+
+from gym_gridnav.cli import demo, fetch, listing, playback, preview, rollout, sample, validate
+from gym_gridnav.cli.output import BAD_INPUT, note
+from gym_gridnav.core.errors import GridnavError, MissingExtraError
+
+# Unknown options become settings of the environment.
+_TAKES_SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+
+def _either_spelling(name: str) -> str:
+    return name.replace("-", "_")
+
+
+app = typer.Typer(
+    help="Navigation environments and multi-agent path finding. Options take _ or - alike.",
+    context_settings={
+        "token_normalize_func": _either_spelling,
+        "help_option_names": ["-h", "--help"],
+    },
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(demo.demo)
+app.command("list")(listing.list_environments)
+app.command()(preview.preview)
+app.command()(sample.sample)
+app.command()(validate.validate)
+app.command()(playback.playback)
+app.command(context_settings=_TAKES_SETTINGS)(rollout.rollout)
+app.command()(fetch.fetch)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # Unwinding, rather than dying on the spot, removes any half-written file.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: note(f"warning: {message}")
+            app(arguments, prog_name="gridnav")
+    except (GridnavError, MissingExtraError) as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    note(f"error: {message}")
+    sys.exit(BAD_INPUT)

@@ -1,0 +1,36 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+DEFAULT_AGENTS = 10
+
+Map = Annotated[str, Option("--map", help="A map's name or path.")]
+Scen = Annotated[
+    str | None, Option("--scen", help="A scenario's name or path.  [default: random-1]")
+]
+Agents = Annotated[
+    int | None,
+    Option("--k", "--num_agents", help=f"The number of agents.  [default: {DEFAULT_AGENTS}]"),
+]
+PlanAgents = Annotated[
+    int | None, Option("--k", help="The number of agents.  [default: as many as the plan has]")
+]
+Offset = Annotated[int, Option("--offset", help="The first row of the scenario to use.")]
+MapsDir = Annotated[Path | None, Option("--maps_dir", help="Look for maps only here.")]
+ScenDir = Annotated[Path | None, Option("--scen_dir", help="Look for scenarios only here.")]
+Seed = Annotated[int, Option("--seed", help="Decides everything random.")]
+Motion = Annotated[str, Option("--motion", "--connectivity", help="4 or 8 directions.")]
+StrictDiagonals = Annotated[
+    bool,
+    Option(
+        "--strict_diagonals/--no_strict_diagonals",
+        help="Diagonals may neither cut a corner nor cross.",
+    ),
+]
+OnGoal = Annotated[str, Option("--on_goal", help="What an agent does on arrival: stay or vanish.")]
+Animation = Annotated[Path, Option("--out", help="The .gif or .mp4 to write.")]
+Fps = Annotated[float, Option("--fps", help="Frames per second.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

@@ -1,0 +1,85 @@
+import itertools
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Context, Option
+
+from gym_gridnav.cli import options
+from gym_gridnav.cli.output import progress_bar, report
+from gym_gridnav.core.errors import SettingError
+
+if TYPE_CHECKING:
+    from gym_gridnav.recording import Rollout
+
+
+def rollout(
+    context: Context,
+    env: Annotated[str, Option(help="An id from `gridnav list`.")] = "gridnav/MAPF-v0",
+    map: Annotated[str | None, Option(help="A map's name or path, or a generator.")] = None,
+    maps: Annotated[
+        str | None, Option(help="Several maps, each recorded into --results_dir.", metavar="MAP...")
+    ] = None,
+    scen: options.Scen = None,
+    k: options.Agents = None,
+    offset: options.Offset = 0,
+    policy: Annotated[str, Option(help="random or expert.")] = "random",
+    steps: Annotated[int, Option(help="Stop here if the episode has not ended.")] = 100,
+    seed: options.Seed = 0,
+    out: Annotated[Path | None, Option(help="The .gif or .mp4 to write.")] = None,
+    results_dir: Annotated[
+        Path, Option("--results_dir", help="Where NAME.gif goes without --out.")
+    ] = Path("results"),
+    fps: Annotated[float | None, Option(help="By default the environment's.")] = None,
+    maps_dir: options.MapsDir = None,
+    scen_dir: options.ScenDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Record an episode. Any other option, such as --motion 8, is a setting of the environment."""
+    from gym_gridnav.cli.settings import find_spec, make_env, parse_settings, setting_names
+    from gym_gridnav.cli.sources import Source
+    from gym_gridnav.recording import record
+
+    more_maps = list(itertools.takewhile(lambda word: maps and word[:1] != "-", context.args))
+    settings = parse_settings(context.args[len(more_maps) :])
+    if maps is not None and (map is not None or (more_maps and out is not None)):
+        raise SettingError("--maps goes with --results_dir, and not with --map or --out")
+    if is_mapf := "instance" in (setting_names(env) or []):
+        k = options.DEFAULT_AGENTS if k is None else k
+        settings.setdefault("max_steps", max(steps, 1))  # or a small map would cut --steps short
+
+    # All input is read before anything is written.
+    runs = {}
+    task: dict[str, Any]
+    for name in [maps or map, *more_maps]:
+        source = Source(name or "random", scen, offset, maps_dir, scen_dir)
+        if is_mapf and (not source.is_generated() or source.names_scenario()):
+            label, task = source.map_name(), {"instance": source.instance(k, seed)}
+        else:
+            given = {"map": name, "scen": scen, "num_agents": k, "offset": offset or None}
+            label = Path(name).stem if name else find_spec(env).name
+            task = {key: value for key, value in given.items() if value is not None}
+        if label in runs:
+            raise SettingError(f"two maps are named {label!r}, and would share one file")
+        runs[label] = make_env(env, task | settings)
+
+    results = []
+    for label, environment in runs.items():
+        file = out or results_dir / f"{label}.gif"
+        with environment, progress_bar(label) as progress:
+            episode = record(environment, file, policy, steps, seed, fps=fps, progress=progress)
+        results.append({"name": label, "out": str(file), **_summary(episode)})
+    report(results if maps else results[0], "\n".join(_line(result) for result in results), as_json)
+
+
+def _summary(episode: "Rollout") -> dict[str, Any]:
+    scalars = {key: value for key, value in episode.info.items() if isinstance(value, int | float)}
+    return {key: value for key, value in episode._asdict().items() if key != "info"} | scalars
+
+
+def _line(result: dict[str, Any]) -> str:
+    figures = [
+        f"{key.replace('_', ' ')} {round(value, 3) if isinstance(value, float) else value}"
+        for key, value in result.items()
+        if key not in ("name", "out", "terminated", "truncated")
+    ]
+    return f"Wrote {result['out']}: {', '.join(figures)}."

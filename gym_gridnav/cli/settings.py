@@ -1,0 +1,70 @@
+"""Environments from the command line: ``--size 16 --height_range 5 20`` become arguments."""
+
+import inspect
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium
+from gymnasium.envs.registration import load_env_creator
+
+from gym_gridnav.core.errors import SettingError
+
+
+def parse_settings(words: Sequence[str]) -> dict[str, Any]:
+    """An option alone is true, and one with several values is a list."""
+    found: dict[str, list[Any]] = {}
+    values = None
+    for word in words:
+        if word.startswith("--"):
+            name, equals, value = word[2:].partition("=")
+            values = found[name.replace("-", "_")] = [_parse_value(value)] if equals else []
+        elif values is None:
+            raise SettingError(f"unexpected argument {word!r}")
+        else:
+            values.append(_parse_value(word))
+    return {name: v[0] if len(v) == 1 else v or True for name, v in found.items()}
+
+
+def _parse_value(word: str) -> Any:
+    spellings = {"true": "true", "false": "false", "none": "null"}
+    for text in (spellings.get(word.lower(), word), f"0{word}", f"[{word}]"):
+        try:
+            return json.loads(text)
+        except ValueError:
+            continue
+    return word
+
+
+def find_spec(env_id: str) -> gymnasium.envs.registration.EnvSpec:
+    """Ours may be named without the ``gridnav/`` before and the version after."""
+    for name in (f"gridnav/{env_id}", f"gridnav/{env_id}-v0", f"{env_id}-v0"):
+        if name in gymnasium.registry:
+            return gymnasium.registry[name]
+    module, _, name = env_id.rpartition(":")
+    try:
+        if module:
+            __import__(module)
+        return gymnasium.spec(name)
+    except (gymnasium.error.Error, ModuleNotFoundError) as error:
+        raise SettingError(f"{error} `gridnav list` shows our environments.") from None
+
+
+def setting_names(env_id: str) -> list[str] | None:
+    """The arguments that an environment takes; None if it takes any."""
+    creator = find_spec(env_id).entry_point
+    parameters = inspect.signature(
+        load_env_creator(creator) if isinstance(creator, str) else creator  # type: ignore[arg-type]
+    ).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return None
+    return [name for name in parameters if name != "render_mode"]
+
+
+def make_env(env_id: str, settings: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:
+    known = setting_names(env_id)
+    for name in settings:
+        if name == "render_mode" or (known is not None and name not in known):
+            listed = f"; it has {', '.join(known)}" if known else ""
+            raise SettingError(f"{env_id} has no setting {name!r}{listed}")
+    return gymnasium.make(find_spec(env_id), render_mode="rgb_array", **settings)

@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from gym_gridnav.cli import options
+from gym_gridnav.cli.output import report
+
+if TYPE_CHECKING:
+    from gym_gridnav.sim.mapf.validate import Verdict
+
+
+def validate(
+    paths: Annotated[Path, Argument(help="The plan: .npy, lacam3 or EECBS text.")],
+    map: options.Map,
+    scen: options.Scen = None,
+    k: options.PlanAgents = None,
+    offset: options.Offset = 0,
+    connectivity: options.Motion = "4",
+    check_goals: Annotated[
+        bool, Option("--check_goals", help="Also check starts and goals against the scenario.")
+    ] = False,
+    strict_diagonals: options.StrictDiagonals = True,
+    on_goal: options.OnGoal = "stay",
+    maps_dir: options.MapsDir = None,
+    scen_dir: options.ScenDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check a plan for collisions and illegal moves. The exit status is 1 if it is invalid."""
+    from gym_gridnav.cli.sources import Source, load_plan
+    from gym_gridnav.core.errors import SettingError
+    from gym_gridnav.sim.mapf.validate import validate_paths
+
+    if on_goal == "vanish" and not check_goals:
+        raise SettingError("--on_goal vanish needs --check_goals")
+    source, plan = Source(map, scen, offset, maps_dir, scen_dir), load_plan(paths, k)
+    grid, starts, goals = source.grid(), None, None
+    if check_goals:
+        instance = source.scenario_instance(grid, plan.shape[1])
+        starts, goals = instance.starts, instance.goals
+    verdict = validate_paths(
+        grid, plan, starts, goals, connectivity, strict_diagonals=strict_diagonals, on_goal=on_goal
+    )
+    result = {**verdict, "goals_checked": check_goals}
+    report(result, describe(verdict, plan.shape[1]), as_json, failed=not verdict["ok"])
+
+
+def describe(verdict: "Verdict", agents: int) -> str:
+    if (error := verdict["first_error"]) is None:
+        costs = f"sum of costs {verdict['sum_of_costs']}, makespan {verdict['makespan']}"
+        lines = [f"Valid: {agents} agents, {costs}."]
+    else:
+        counts = [
+            f"{key[4:].replace('_', ' ')} {count}"
+            for key, count in verdict.items()
+            if key[:4] == "num_"
+        ]
+        lines = [
+            f"Invalid: {error['message']}. Cells are (row, col).",
+            f"In all: {', '.join(counts)}.",
+        ]
+    if verdict["success"] is None:
+        lines.append("Starts and goals were not checked; --check_goals checks them.")
+    return "\n".join(lines)

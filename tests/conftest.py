@@ -1,0 +1,69 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from gym_gridnav.cli import main
+
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["OMP_NUM_THREADS"] = "1"
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+_DATA = Path(os.environ["GRIDNAV_DATA"]).resolve() if os.environ.get("GRIDNAV_DATA") else None
+
+
+def _beside_the_benchmark(name):
+    if _DATA is None or not (_DATA.parent / name).is_dir():
+        pytest.skip(f"needs the folder {name} beside $GRIDNAV_DATA")
+    return _DATA.parent / name
+
+
+@pytest.fixture
+def official():
+    """The folder of the official MovingAI maps and scenarios."""
+    if _DATA is None or not (_DATA / "mapf-map").is_dir():
+        pytest.skip("needs the official benchmark in $GRIDNAV_DATA")
+    return _DATA
+
+
+@pytest.fixture
+def reference():
+    """Plans and traces that other programs produced."""
+    return _beside_the_benchmark("reference")
+
+
+@pytest.fixture
+def odd_files():
+    """Other projects' maps and scenarios, in their own dialects."""
+    return _beside_the_benchmark("oddfiles")
+
+
+@pytest.fixture
+def workdir(tmp_path, monkeypatch):
+    """An empty current folder with the sample data, and no other data in reach."""
+    (tmp_path / "data").symlink_to(Path(__file__).parent.parent / "data")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GRIDNAV_DATA", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path
+
+
+@pytest.fixture
+def gridnav(workdir, capsys):
+    """Runs a command line; returns its status, output and errors."""
+
+    def run(line):
+        with pytest.raises(SystemExit) as stop:
+            main(line.split())
+        return (stop.value.code, *capsys.readouterr())
+
+    return run

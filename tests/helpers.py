@@ -1,0 +1,50 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageSequence
+
+ROOT = Path(__file__).parent.parent
+
+
+def grid_of(*rows):
+    return np.array([[letter == "@" for letter in row] for row in rows], np.uint8)
+
+
+def assert_same(ours, theirs):
+    """Equal in structure, type, shape and value."""
+    assert type(ours) is type(theirs)
+    if isinstance(ours, dict):
+        assert ours.keys() == theirs.keys()
+        for key in ours:
+            assert_same(ours[key], theirs[key])
+    elif isinstance(ours, tuple | list) or getattr(ours, "dtype", None) == np.object_:
+        for pair in zip(ours, theirs, strict=True):
+            assert_same(*pair)
+    else:
+        np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+def read_gif(path):
+    """The frames as RGB arrays, and their delays in milliseconds."""
+    with Image.open(path) as image:
+        assert image.info["loop"] == 0
+        pairs = [
+            (np.array(frame.convert("RGB")), frame.info["duration"])
+            for frame in ImageSequence.Iterator(image)
+        ]
+    return [frame for frame, _ in pairs], [delay for _, delay in pairs]
+
+
+def run_python(*arguments, cwd=ROOT, **variables):
+    """The output of a new Python process. A variable set to None is removed."""
+    env = {
+        name: str(value) for name, value in {**os.environ, **variables}.items() if value is not None
+    }
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], cwd=cwd, env=env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout

@@ -1,0 +1,156 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from gym_gridnav.envs.registry import ENVIRONMENTS
+from gym_gridnav.io import load_instance, load_scen, save_map, save_paths
+from tests.helpers import read_gif
+
+
+@pytest.fixture
+def idle_plan(workdir):
+    """Ten agents that wait at their starts: legal, but not at their goals."""
+    paths = np.stack([load_instance("sample-open", k=10).starts] * 3)
+    save_paths("paths.npy", paths)
+    return paths
+
+
+def test_demo(gridnav):
+    status, out, _ = gridnav("demo --json")
+    result = json.loads(out)
+    assert (status, result["ok"], result["success"]) == (0, True, True)
+    assert len(read_gif("results/demo.gif")[0]) == result["makespan"] + 1
+
+
+def test_list(gridnav):
+    assert [row["id"] for row in json.loads(gridnav("list --json")[1])] == list(ENVIRONMENTS)
+    assert "gridnav/MAPF-v0" in gridnav("list")[1]
+
+
+def test_preview(gridnav):
+    assert "12 rows, 12 columns, 144 free" in gridnav("preview data/mapf-map/sample-open.map")[1]
+    assert gridnav("preview sample-maze --out new/map.png")[0] == 0
+    with Image.open("new/map.png") as picture:
+        assert picture.width > picture.height
+
+
+def test_sample_reads_the_scenario(gridnav):
+    result = json.loads(gridnav("sample --map sample-rooms --k 3 --offset 2 --json")[1])
+    assert result["starts"] == load_instance("sample-rooms").starts[2:5].tolist()
+
+
+def test_sample_draws_agents_where_there_is_no_scenario_and_says_so(gridnav):
+    save_map("maps/bare.map", np.zeros((5, 7)))
+    status, out, errors = gridnav("sample --map bare --maps-dir maps --seed 3 --out a.scen --json")
+    assert (status, "drawing 10 agents from seed 3" in errors) == (0, True)
+    assert load_scen("a.scen")[0].tolist() == json.loads(out)["starts"]
+    assert gridnav("sample --map maps/bare.map --seed 3 --json")[1] == out
+    assert gridnav("sample --map maps/bare.map --seed 4 --json")[1] != out
+    assert gridnav("sample --map maps/bare.map --scen random-1")[0] == 2
+
+
+def test_validate(gridnav, idle_plan):
+    status, out, _ = gridnav("validate paths.npy --map sample-open --k 10 --connectivity 4")
+    assert (status, "goals were not checked" in out) == (0, True)
+    for spelling in ("--check_goals", "--check-goals"):
+        status, out, _ = gridnav(f"validate paths.npy --map sample-open {spelling} --json")
+        assert (status, json.loads(out)["first_error"]["type"]) == (1, "missed_goal")
+    idle_plan[0, 4] = idle_plan[0, 2]
+    save_paths("paths.txt", idle_plan)
+    status, out, _ = gridnav("validate paths.txt --map sample-open")
+    assert (status, "at time 0, agents 2 and 4 are both at" in out) == (1, True)
+
+
+def test_playback(gridnav, idle_plan):
+    line = "playback --map sample-open --paths paths.npy --k 10 --out results/demo.gif --fps 6"
+    assert gridnav(f"{line} --stride 1 --no_collision_highlight")[::2] == (0, "")
+    assert sum(read_gif("results/demo.gif")[1]) == 500
+    assert "Goals are not drawn" in gridnav(f"{line} --offset 1")[2]
+
+
+def test_rollout(gridnav):
+    line = "rollout --map sample-open --k 10 --steps 20 --motion 8 --out demo.gif --json"
+    assert json.loads(gridnav(line)[1])["steps"] == 20
+    assert len(read_gif("demo.gif")[0]) == 21
+    result = json.loads(gridnav(f"{line} --policy expert")[1])
+    assert result["is_success"]
+    assert (
+        result["sum_of_costs"]
+        < json.loads(gridnav(f"{line} --policy expert --motion 4")[1])["sum_of_costs"]
+    )
+
+
+@pytest.mark.parametrize("env_id", ENVIRONMENTS)
+def test_rollout_of_any_id(gridnav, env_id):
+    status, out, _ = gridnav(f"rollout --env {env_id} --out demo.gif --steps 3 --json")
+    assert (status, len(read_gif("demo.gif")[0])) == (0, json.loads(out)["steps"] + 1)
+
+
+def test_rollout_of_several_maps(gridnav, workdir):
+    line = "rollout --maps sample-open rooms sample-maze --k 5 --steps 2 --fps 5 --results_dir here"
+    assert gridnav(line.replace("rooms", "missing"))[0] == 2
+    assert not (workdir / "here").exists()
+    assert gridnav(line)[0] == 0
+    assert {file.stem for file in (workdir / "here").iterdir()} == {
+        "sample-open",
+        "rooms",
+        "sample-maze",
+    }
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("preview nowhere", "gridnav fetch"),
+        ("preview data", "no map 'data'"),
+        ("preview paths.npy", "not UTF-8"),
+        ("preview sample-open --out a.bmp", ".png"),
+        ("sample --map sample-open --k 31", "only 30 rows"),
+        ("sample --map sample-open --k 0", "k must be at least 1"),
+        ("sample --map rooms --seed -1", "seed"),
+        ("sample --map sample-open --scen data/scens/sample-maze-random-1.scen", "another map"),
+        ("validate [/absent].npy --map sample-open", "[/absent].npy"),
+        ("validate paths.npy --map sample-open --k 9", "has 10 agents"),
+        ("validate paths.npy --map sample-open --connectivity 5", "connectivity"),
+        ("playback --map sample-open --paths paths.npy --stride 0", "stride"),
+        ("playback --map sample-open --paths paths.npy --out paths.npy/a.gif", "paths.npy"),
+        ("rollout --env Nothing", "gridnav list"),
+        ("rollout --colour red", "no setting 'colour'"),
+        ("rollout --policy clever", "policy"),
+        ("rollout --size 3 4 5", "size"),
+        ("rollout stray", "unexpected argument"),
+    ],
+)
+def test_bad_input_is_one_message_and_status_2(gridnav, idle_plan, line, cause):
+    status, out, errors = gridnav(line)
+    assert (status, out, errors.count("\n")) == (2, "", 1)
+    assert cause in errors
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_stopped_command_leaves_the_earlier_file(workdir, stop):
+    out = workdir / "out" / "a.gif"
+    out.parent.mkdir()
+    out.write_text("earlier")
+    line = f"-m gym_gridnav rollout --steps 1000000 --k 50 --out {out}"
+    with subprocess.Popen([sys.executable, *line.split()]) as process:
+        while len(list(out.parent.iterdir())) < 2 and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(stop)
+    assert process.returncode == 128 + stop
+    assert [file.read_text() for file in out.parent.iterdir()] == ["earlier"]
+
+
+@pytest.mark.slow
+def test_rollout_of_the_official_maps(gridnav, official, monkeypatch, workdir):
+    monkeypatch.setenv("GRIDNAV_DATA", str(official))
+    names = "warehouse-20-40-10-2-2 room-64-64-8 random-64-64-10 maze-128-128-2 ht_mansion_n"
+    assert gridnav(f"rollout --maps {names} --k 50 --fps 5 --results_dir results")[::2] == (0, "")
+    assert {file.stem for file in (workdir / "results").iterdir()} == set(names.split())

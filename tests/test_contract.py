@@ -1,0 +1,332 @@
+"""What every registered environment promises."""
+
+import copy
+import json
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
+
+from gym_gridnav.envs.registry import ENVIRONMENTS
+from tests.helpers import assert_same, run_python
+
+VARIANTS = [
+    ("gridnav/MAPF-v0", {"observation": "global", "on_goal": "vanish", "size": 4, "num_agents": 2}),
+    ("gridnav/MAPF-v0", {"observation": "guided", "motion": "8", "map": "maze", "size": (9, 14)}),
+    ("gridnav/LifelongMAPF-v0", {"observation": "guided", "map": np.eye(5), "collisions": "allow"}),
+]
+CASES = [(env_id, {}) for env_id in ENVIRONMENTS] + VARIANTS
+
+
+@pytest.fixture(params=CASES, ids=[f"{i}-{env_id[8:]}" for i, (env_id, _) in enumerate(CASES)])
+def case(request):
+    return request.param
+
+
+@pytest.fixture
+def make(case):
+    return lambda **more: gymnasium.make(case[0], **{**case[1], **more})
+
+
+def actions_for(env, count, seed=0):
+    space = copy.deepcopy(env.action_space)
+    space.seed(seed)
+    return [space.sample() for _ in range(count)]
+
+
+def play(env, actions):
+    """Everything that the environment returns, across episodes."""
+    results = []
+    for action in actions:
+        results.append(env.step(action))
+        if results[-1][2] or results[-1][3]:
+            results.append(env.reset())
+    return results
+
+
+def mid_episode(make, **settings):
+    env = make(max_steps=12, **settings)
+    env.reset(seed=1)
+    play(env, actions_for(env, 17, seed=5))
+    return env
+
+
+def test_passes_gymnasiums_checker_without_warnings(make):
+    check_env(make().unwrapped)
+
+
+def test_results_have_fixed_types_and_are_never_reused(make):
+    env = make(max_steps=9)
+    first = env.reset(seed=0)
+    kept, copies = [first], [copy.deepcopy(first)]
+    for action in actions_for(env, 30):
+        kept += play(env, [action])
+        copies += copy.deepcopy(kept[len(copies) :])
+    assert_same(kept, copies)
+    for observation, *outcome, info in kept:
+        assert observation in env.observation_space
+        assert [type(value) for value in outcome] in ([], [float, bool, bool])
+        layouts = [
+            {key: (np.shape(value), np.asarray(value).dtype) for key, value in each.items()}
+            for each in (info, first[1])
+        ]
+        assert layouts[0] == layouts[1]
+
+
+def test_a_seed_decides_this_episode_and_the_following(make):
+    def run(seed):
+        env = make(max_steps=7)
+        return [env.reset(seed=seed), *play(env, actions_for(env, 30))], env.unwrapped.get_state()
+
+    assert_same(run(3)[0], run(3)[0])
+    assert run(3)[1] == run(3)[1]
+    assert run(3)[1] != run(4)[1]
+
+
+@pytest.mark.parametrize("limit", ["max_steps", "max_episode_steps"])
+def test_the_step_limit_truncates(make, limit):
+    env = make(**{limit: 2})
+    endings = set()
+    for seed in range(20):
+        env.reset(seed=seed)
+        first, second = actions_for(env, 2, seed)
+        _, _, terminated, truncated, _ = env.step(first)
+        assert not truncated
+        if not terminated:
+            endings.add(env.step(second)[2:4])
+    assert (False, True) in endings
+    assert (False, False) not in endings
+
+
+def test_nothing_works_before_reset(make):
+    env = make(render_mode="rgb_array").unwrapped
+    for call in (lambda: env.step(env.action_space.sample()), env.render, env.get_state):
+        with pytest.raises(ResetNeeded):
+            call()
+
+
+def test_stepping_on_after_the_end_warns(make):
+    env = make(max_steps=1)
+    env.reset(seed=0)
+    env.step(env.action_space.sample())
+    with pytest.warns(UserWarning, match="after the episode ended"):
+        env.step(env.action_space.sample())
+
+
+@pytest.mark.parametrize(
+    "transport",
+    [
+        lambda state: state,
+        lambda state: pickle.loads(pickle.dumps(state)),
+        lambda state: type(state).deserialize(state.serialize()),
+        lambda state: type(state).deserialize(
+            json.loads(json.dumps(state.serialize(), default=np.ndarray.tolist))
+        ),
+    ],
+    ids=["itself", "pickle", "serialize", "json"],
+)
+def test_snapshots_restore_everything(make, transport):
+    env = mid_episode(make, render_mode="rgb_array")
+    state, frame, observation = env.unwrapped.get_state(), env.render(), env.unwrapped.observe()
+    actions = actions_for(env, 40)
+    future = play(env, actions)
+    for other in (env, make(max_steps=12, render_mode="rgb_array")):
+        other.unwrapped.set_state(transport(state))
+        assert other.unwrapped.get_state() == state
+        assert_same(other.render(), frame)
+        assert_same(other.unwrapped.observe(), observation)
+        assert_same(play(other, actions), future)
+
+
+def test_bad_snapshots_are_refused(make):
+    env = mid_episode(make).unwrapped
+    state = env.get_state()
+    data = state.serialize()
+    damaged = [None, {}, {**data, "version": 99}, {**data, "t": -1}, {**data, "extra": 1}]
+    damaged += [{key: value for key, value in data.items() if key != lost} for lost in data]
+    for bad in damaged:
+        with pytest.raises(ValueError, match="state"):
+            type(state).deserialize(bad)
+    with pytest.raises(ValueError, match="expected a"):
+        env.set_state(data)
+    assert env.get_state() == state
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("render_mode", ["rgb_array", "human"])
+def test_copies_go_on_alike_and_apart(make, clone, render_mode):
+    env = make(max_steps=12, render_mode=render_mode)
+    env.metadata["render_fps"] = 10_000
+    env.reset(seed=1)
+    play(env, actions_for(env, 3))
+    env.render()
+    env.unwrapped.expert_action()
+    twin, actions = clone(env), actions_for(env, 20)
+    assert_same(play(twin, actions), play(env, actions))
+    env.close()
+    twin.close()
+
+
+def test_a_rejected_action_changes_nothing(make):
+    env = mid_episode(make)
+    state, good = env.unwrapped.get_state(), np.asarray(env.action_space.sample())
+    for bad in (good + 100, good - 100, good + 0.5, good * np.nan, [good] * 2, None, "up", 2**70):
+        with pytest.raises(ValueError, match="action"):
+            env.step(bad)
+    assert env.unwrapped.get_state() == state
+
+
+def test_bad_settings_and_options_are_named(make):
+    for name, value in (("max_steps", 0), ("max_steps", 2.5), ("max_steps", "9")):
+        with pytest.raises(ValueError, match=name):
+            make(**{name: value})
+    with pytest.raises(ValueError, match="colour"):
+        make().reset(options={"colour": "red"})
+
+
+def test_the_expert_depends_on_the_state_alone_and_changes_nothing(make):
+    env = mid_episode(make).unwrapped
+    for _ in range(15):
+        state = env.get_state()
+        action = env.expert_action()
+        assert action in env.action_space
+        assert env.get_state() == state
+        fresh = make(max_steps=12).unwrapped
+        fresh.set_state(state)
+        assert_same(fresh.expert_action(), action)
+        play(env, [action])
+
+
+def test_the_expert_beats_chance(make):
+    def total(policy):
+        env, result = make(), 0.0
+        env.action_space.seed(0)
+        for seed in range(3):
+            env.reset(seed=seed)
+            ended = False
+            while not ended:
+                _, reward, terminated, truncated, _ = env.step(policy(env))
+                result, ended = result + reward, terminated or truncated
+        return result
+
+    assert total(lambda env: env.unwrapped.expert_action()) > total(
+        lambda e: e.action_space.sample()
+    )
+
+
+def test_masks_and_keys_fit_the_action_space(make):
+    env = mid_episode(make).unwrapped
+    masks, space = env.action_masks(), env.action_space
+    assert masks.dtype == np.bool_
+    assert masks.shape == (*space.shape, getattr(space, "n", None) or space.nvec[0])
+    assert masks.any(axis=-1).all()
+    assert len(env.get_keys_to_action()) >= 2
+    assert all(action in space for action in env.get_keys_to_action().values())
+
+
+def test_frames_keep_their_size_and_show_change(make):
+    env, text_env = make(render_mode="rgb_array"), make(render_mode="ansi")
+    frames, texts = [], set()
+    for seed in range(4):
+        for each in (env, text_env):
+            each.reset(seed=seed)
+            play(each, [each.unwrapped.expert_action()] * seed)
+        frames.append(env.render())
+        texts.add(text_env.render())
+    assert {(frame.shape, frame.dtype.name) for frame in frames} == {(frames[0].shape, "uint8")}
+    assert len({frame.tobytes() for frame in frames}) > 1
+    assert len(texts) > 1
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+@pytest.mark.parametrize(
+    ("threads", "limits"),
+    [(1, {"max_steps": 9}), (3, {"max_steps": 30, "max_episode_steps": 11})],
+)
+def test_the_native_vector_env_equals_the_stock_one(case, mode, threads, limits):
+    env_id, settings = case[0], {**case[1], **limits}
+    native = gymnasium.make_vec(env_id, 5, autoreset_mode=mode, num_threads=threads, **settings)
+    stock = gymnasium.make_vec(env_id, 5, "sync", {"autoreset_mode": mode}, **settings)
+    assert type(native).__name__ == "NativeVectorEnv"
+    assert native.metadata["autoreset_mode"] is mode
+    assert native.observation_space == stock.observation_space
+    assert native.action_space == stock.action_space
+
+    def both(method, *arguments, **keywords):
+        results = [
+            getattr(each, method)(*arguments, **copy.deepcopy(keywords)) for each in (native, stock)
+        ]
+        assert_same(*results)
+        return results[0]
+
+    both("reset", seed=7)
+    for step, actions in enumerate(actions_for(native, 60)):
+        assert_same(native.action_masks(), np.stack(stock.call("action_masks")))
+        if step % 3:
+            actions = native.expert_action()
+            assert_same(actions, np.array(stock.call("expert_action")))
+        _, _, terminated, truncated, _ = both("step", actions)
+        if mode is AutoresetMode.DISABLED and (terminated | truncated).any():
+            with pytest.raises(ResetNeeded):
+                native.step(actions)
+            both("reset", options={"reset_mask": terminated | truncated})
+        if step == 20:
+            both("reset", seed=[1, None, 3, None, 5], options={"reset_mask": np.arange(5) < 3})
+        if step == 40:
+            both("reset")
+            native = pickle.loads(pickle.dumps(native))
+    native.close()
+
+
+def test_the_vector_env_renders_and_refuses_bad_input(case):
+    settings = {**case[1], "render_mode": "rgb_array"}
+    native = gymnasium.make_vec(case[0], 2, **settings)
+    stock = gymnasium.make_vec(case[0], 2, "sync", **settings)
+    with pytest.raises(ResetNeeded):
+        native.step(native.action_space.sample())
+    for envs in (native, stock):
+        envs.reset(seed=0)
+    good = native.action_space.sample()
+    for bad in (good + 100, good[:1], good[0]):
+        with pytest.raises(ValueError, match="action"):
+            native.step(bad)
+    with pytest.raises(ValueError, match="seeds"):
+        native.reset(seed=[1, 2, 3])
+    with pytest.raises(ValueError, match="reset_mask"):
+        native.reset(options={"reset_mask": np.zeros(2, bool)})
+    assert_same(native.render(), stock.render())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("env_id", ENVIRONMENTS)
+def test_trains_under_stable_baselines3(env_id):
+    from stable_baselines3 import PPO
+
+    env = gymnasium.make(env_id, max_steps=20)
+    policy = (
+        "MultiInputPolicy"
+        if isinstance(env.observation_space, gymnasium.spaces.Dict)
+        else "MlpPolicy"
+    )
+    model = PPO(policy, env, n_steps=32, batch_size=32, n_epochs=1, seed=0).learn(64)
+    assert len(model.ep_info_buffer) >= 3
+    env.step(model.predict(env.reset(seed=0)[0])[0])
+
+
+@pytest.mark.slow
+def test_importing_loads_no_compiler_and_only_drawing_loads_pygame():
+    code = """
+import sys, gymnasium, gym_gridnav
+print(sorted({"numba", "pygame"} & set(sys.modules)))
+ids = [env_id for env_id in gymnasium.registry if "gridnav/" in env_id]
+envs = [gymnasium.make(env_id, render_mode="rgb_array") for env_id in ids]
+for env in envs:
+    env.reset()
+    env.step(env.unwrapped.expert_action())
+print("pygame" in sys.modules, {env.render().ndim for env in envs})
+"""
+    assert run_python("-c", code, SDL_VIDEODRIVER=None, DISPLAY=None) == "[]\nFalse {3}\n"
