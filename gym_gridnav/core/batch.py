@@ -2,7 +2,8 @@
 
 A family keeps all its arrays in one named tuple, its *world*, each with a leading batch axis. The
 loop needs ``world.settings.max_steps``, ``world.episode`` and ``world.rng``; it hands the family's
-rules one environment's view, without that axis.
+rules one environment's view, without that axis. Arrays that carry nothing from one call to the next
+go in ``world.scratch``, which environments take turns to use, so that it stays in the CPU's cache.
 """
 
 from collections.abc import Callable

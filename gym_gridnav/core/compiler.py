@@ -44,8 +44,8 @@ def helper(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A helper that takes other helpers as arguments, or returns a view of an array.
 
-    numba allows these, in cached code that does not allocate, only when it inlines early, which
-    is slower to compile.
+    numba allows these, in cached code that does not allocate, only when it inlines early. That
+    also suits a helper that calls much code, which numba would optimise again at every level.
     """
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 

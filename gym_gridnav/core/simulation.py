@@ -1,12 +1,13 @@
 """What a family of environments provides, and all that the Gymnasium faces know of it."""
 
+import copy
 import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import EllipsisType
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +23,7 @@ from gym_gridnav.core.snapshot import Snapshot
 
 Config = TypeVar("Config")
 State = TypeVar("State", bound=Snapshot)
+Stepper: TypeAlias = Callable[[tuple[Array, ...], int, int], None]
 
 
 class Part(NamedTuple):
@@ -96,9 +98,14 @@ class Simulation(ABC, Generic[Config, State]):
         return {name: array[env] for name, array in zip(self._part_names, arrays)}  # noqa: B905
 
     @functools.cached_property
-    def advance(self) -> Callable[[tuple[Array, ...], int, int], None]:
+    def advance(self) -> Stepper:
         """Run ``commands[first:last]`` with ``actions``, filling ``new_observations()``."""
-        fixed = (self.world, self.commands, self.actions)
+        return self.new_stepper()
+
+    def new_stepper(self) -> Stepper:
+        """Another ``advance``, with scratch space of its own, for another thread."""
+        world = self.world._replace(scratch=copy.deepcopy(self.world.scratch))
+        fixed = (world, self.commands, self.actions)
         code = specialised(self._kernel, *fixed, self.new_observations(), 0, 0)
         return functools.partial(code, *fixed)
 

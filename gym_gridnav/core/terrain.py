@@ -7,7 +7,6 @@ import numpy as np
 from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.compiler import helper, inlined, kernel
 from gym_gridnav.core.distances import UNSEEN, flood, octile_length
-from gym_gridnav.core.intrinsics import select
 from gym_gridnav.core.moves import fill_exits
 
 _FACTS = record_type(
@@ -72,7 +71,11 @@ class Terrain(NamedTuple):
 
     def load(self, index: int, grid: Array) -> None:
         self.grid(index)[:] = grid
-        _survey_one(self, index)
+        survey(self.selected(index))
+
+    def selected(self, index: int) -> Self:
+        """One map's arrays, without the batch axis."""
+        return self._make(array[index] for array in self)
 
     def cells_at(self, positions: Array) -> Array:
         """The numbers of (row, col) positions."""
@@ -118,11 +121,6 @@ def survey(terrain: Terrain) -> None:
         if size > terrain.region_size[facts.largest]:
             facts.largest = first
         facts.free += size
-
-
-@kernel
-def _survey_one(terrain: Terrain, index: int) -> None:
-    survey(select(terrain, index))
 
 
 def octile_lengths(grid: Array, starts: Array, goals: Array) -> Array:

@@ -2,34 +2,37 @@
 
 import itertools
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.simulation import Simulation
+
 
 class Threads:
-    def __init__(self, count: int, batch_size: int) -> None:
-        self._count, self._batch_size = min(count, batch_size), batch_size
-        bounds = [batch_size * index // self._count for index in range(self._count + 1)]
-        self._own_share, *self._other_shares = itertools.pairwise(bounds)
+    def __init__(self, simulation: Simulation[Any, Any], count: int) -> None:
+        self._simulation, self._count = simulation, min(count, simulation.num_envs)
+        bounds = [simulation.num_envs * index // self._count for index in range(self._count + 1)]
+        self._own_share, *shares = itertools.pairwise(bounds)
+        self._other_shares = [(simulation.new_stepper(), share) for share in shares]
         self._pool: ThreadPoolExecutor | None = None
         self._pool_owner = 0
 
-    def run(self, job: Callable[[Any, int, int], None], argument: Any) -> None:
-        """Call ``job(argument, first, last)`` for each share of the batch."""
+    def advance(self, observations: tuple[Array, ...]) -> None:
+        """``Simulation.advance`` for the whole batch."""
         if not self._other_shares:
-            job(argument, *self._own_share)
+            self._simulation.advance(observations, *self._own_share)
             return
         if self._pool is None or self._pool_owner != os.getpid():  # A fork leaves threads behind.
             self._pool = ThreadPoolExecutor(len(self._other_shares), "gridnav")
             self._pool_owner = os.getpid()
-        others = [self._pool.submit(job, argument, *share) for share in self._other_shares]
+        jobs = [self._pool.submit(run, observations, *share) for run, share in self._other_shares]
         try:
-            job(argument, *self._own_share)
+            self._simulation.advance(observations, *self._own_share)
         finally:
-            wait(others)
-        for other in others:
-            other.result()
+            wait(jobs)
+        for job in jobs:
+            job.result()
 
     def close(self) -> None:
         if self._pool is not None:
@@ -37,4 +40,4 @@ class Threads:
             self._pool = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Threads, (self._count, self._batch_size)
+        return Threads, (self._simulation, self._count)

@@ -41,7 +41,6 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         **settings: Any,
     ) -> None:
         self.num_envs = checks.integer("num_envs", num_envs, 1, MAX_ENVS)
-        self._threads = Threads(checks.integer("num_threads", num_threads, 1, 1024), self.num_envs)
         mode = getattr(autoreset_mode, "value", autoreset_mode)
         modes = [known.value for known in AutoresetMode]
         self.autoreset_mode = AutoresetMode(checks.choice("autoreset_mode", mode, modes))
@@ -51,6 +50,9 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
 
         self._single = single = env_class(**settings)
         self.simulation = single.simulation.resized(self.num_envs)
+        self._threads = Threads(
+            self.simulation, checks.integer("num_threads", num_threads, 1, 1024)
+        )
         self.metadata = {**single.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = single.render_mode
         self.single_observation_space = single.observation_space
@@ -135,7 +137,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         self._single.close()
 
     def _advance(self, arrays: tuple[Array, ...]) -> tuple[Array, ...]:
-        self._threads.run(self.simulation.advance, arrays)
+        self._threads.advance(arrays)
         return arrays
 
     def _reset_ended(self, arrays: tuple[Array, ...]) -> dict[str, Any]:

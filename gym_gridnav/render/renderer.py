@@ -5,7 +5,7 @@ import pygame
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Marks, Scene
-from gym_gridnav.render.sprites import PAPER, SMALLEST_LABELLED, sprite, text
+from gym_gridnav.render.sprites import PAPER, SMALLEST_LABELLED, line_of_text, sprite
 
 _USUAL_SIDE = 672  # pixels, for the longer side of the map
 _LARGEST_SIDE = 1600
@@ -77,10 +77,13 @@ class Renderer:
 
     def _draw_caption(self, surface: pygame.Surface, caption: str) -> None:
         height, room = round(self._caption_height * 0.75), self._size[0] - 2 * _BORDER
-        written = text(caption, height)
-        if written.get_width() > room:
-            written = text(caption, max(8, height * room // written.get_width() - 1))
-        surface.blit(written, (_BORDER, (self._caption_height - written.get_height()) // 2))
+        letters = line_of_text(caption, height)
+        if (width := sum(letter.get_width() for letter in letters)) > room:
+            letters = line_of_text(caption, max(8, height * room // width - 1))
+        left = _BORDER
+        for letter in letters:
+            surface.blit(letter, (left, (self._caption_height - letter.get_height()) // 2))
+            left += letter.get_width()
 
 
 def _pixels_per_cell(longer_side: int) -> float:

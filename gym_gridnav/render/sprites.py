@@ -34,7 +34,13 @@ def sprite(shape: Shape, size: int, colour: Colour, label: object = None) -> pyg
     return surface
 
 
-def text(words: str, height: int, colour: Colour = INK) -> pygame.Surface:
+def line_of_text(words: str, height: int) -> list[pygame.Surface]:
+    """One picture for each letter. Captions change with every frame, but their letters do not."""
+    return [text(letter, height, INK) for letter in words]
+
+
+@functools.lru_cache(maxsize=1024)
+def text(words: str, height: int, colour: Colour) -> pygame.Surface:
     # Fonts are not kept: the user's own pygame.quit() would leave them dangling.
     pygame.font.init()
     return pygame.font.Font(None, height).render(words, True, colour)

@@ -1,9 +1,8 @@
 """Drawing maps, starts and goals."""
 
 from gym_gridnav.core.arrays import Array, Record
-from gym_gridnav.core.compiler import helper, inlined, kernel
+from gym_gridnav.core.compiler import helper, inlined
 from gym_gridnav.core.generators import generate
-from gym_gridnav.core.intrinsics import select
 from gym_gridnav.core.random import draw_below
 from gym_gridnav.core.terrain import Terrain
 from gym_gridnav.sim.mapf.state import NO_GENERATOR, NOWHERE, World
@@ -11,7 +10,7 @@ from gym_gridnav.sim.mapf.state import NO_GENERATOR, NOWHERE, World
 _RANDOM_TRIES = 64
 
 
-@helper
+@inlined
 def draw_task(world: World) -> None:
     """Give every agent a start and a goal, on a new map if maps are generated."""
     settings, terrain, agents = world.settings, world.terrain, world.agents
@@ -58,7 +57,7 @@ def _region_cells(terrain: Terrain, region: int) -> Array:
     return terrain.free_cells[region : region + terrain.region_size[region]]
 
 
-@kernel
+@helper
 def _draw_unmarked(cells: Array, marked: Array, last_resort: int, rng: Array) -> int:
     """A random one of ``cells`` that is not ``marked``, and not ``last_resort`` if possible."""
     for _ in range(_RANDOM_TRIES):
@@ -70,8 +69,3 @@ def _draw_unmarked(cells: Array, marked: Array, last_resort: int, rng: Array) ->
         if not marked[cells[index]] and cells[index] != last_resort:
             return cells[index]
     return last_resort
-
-
-@kernel
-def generate_sample(terrain: Terrain, generator: int, density: float, rng: Array) -> None:
-    generate(select(terrain, 0), generator, density, rng)

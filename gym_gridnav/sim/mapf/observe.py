@@ -64,8 +64,8 @@ def _goal_in_window(agent: Record, stride: int, radius: int) -> int:
 def _update_flow(world: World, index: int) -> None:
     agent, flow = world.agents[index], world.flows[index]
     if agent.flow_goal != agent.goal:
-        terrain = world.terrain
-        fill_flow(flow, terrain.exits, stride_of(terrain), agent.goal, world.distance, world.queue)
+        terrain, (_, distance, queue) = world.terrain, world.scratch
+        fill_flow(flow, terrain.exits, stride_of(terrain), agent.goal, distance, queue)
         agent.flow_goal = agent.goal
 
 

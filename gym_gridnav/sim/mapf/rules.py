@@ -1,7 +1,7 @@
 """One step of MAPF, in time linear in the number of agents."""
 
 from gym_gridnav.core.arrays import Array, Record
-from gym_gridnav.core.compiler import helper
+from gym_gridnav.core.compiler import helper, inlined
 from gym_gridnav.core.moves import COL_STEP, ROW_STEP, has, is_diagonal, offset, opposite
 from gym_gridnav.core.terrain import stride_of
 from gym_gridnav.sim.mapf.config import ALLOW, BLOCK, RESPAWN, VANISH
@@ -9,7 +9,7 @@ from gym_gridnav.sim.mapf.generate import draw_goal, draw_task
 from gym_gridnav.sim.mapf.state import NOBODY, World
 
 
-@helper
+@inlined
 def reset(world: World) -> None:
     draw_task(world)
     for agent in world.agents:
@@ -53,13 +53,13 @@ def _aim(world: World, actions: Array) -> None:
         agent.target = agent.cell + moves * offset(direction, stride)
         agent.invalid_move = tries & (not moves)
         agent.vertex_collision = False
-        world.traffic[agent.cell].leaving |= moves << direction
+        world.scratch.traffic[agent.cell].leaving |= moves << direction
 
 
 @helper
 def _flag_edge_collisions(world: World) -> None:
     """Flag agents that swap cells or, where that is forbidden, cross diagonally."""
-    traffic, stride = world.traffic, stride_of(world.terrain)
+    traffic, stride = world.scratch.traffic, stride_of(world.terrain)
     for agent in world.agents:
         direction = agent.direction
         collides = has(traffic[agent.target].leaving, opposite(direction))
@@ -77,7 +77,7 @@ def _flag_shared_cells(world: World) -> None:
     for index in range(len(world.agents)):
         agent = world.agents[index]
         if agent.active:
-            place = world.traffic[agent.target]
+            place = world.scratch.traffic[agent.target]
             if place.claimant != NOBODY:
                 agent.vertex_collision = world.agents[place.claimant].vertex_collision = True
             place.claimant = index
@@ -90,7 +90,7 @@ def _settle_contests(world: World) -> None:
     for index in range(len(world.agents)):
         agent = world.agents[index]
         contests = (agent.target != agent.cell) & (all_lose | (not agent.edge_collision))
-        place = world.traffic[agent.target]
+        place = world.scratch.traffic[agent.target]
         claimant = place.claimant
         if contests & (claimant != NOBODY):
             agent.vertex_collision = True
@@ -104,8 +104,12 @@ def _stop_followers(world: World) -> None:
     """Stop whoever claimed the cell of an agent that stays, and so on down the queue."""
     for agent in world.agents:
         blocker = agent
-        while (world.traffic[blocker.cell].claimant != NOBODY) & blocker.active & _stays(blocker):
-            blocker = world.agents[world.traffic[blocker.cell].claimant]
+        while (
+            (world.scratch.traffic[blocker.cell].claimant != NOBODY)
+            & blocker.active
+            & _stays(blocker)
+        ):
+            blocker = world.agents[world.scratch.traffic[blocker.cell].claimant]
             if _stays(blocker):
                 break
             blocker.vertex_collision = True
@@ -120,8 +124,8 @@ def _stays(agent: Record) -> bool:
 def _move(world: World) -> None:
     stoppable = world.settings.collisions != ALLOW
     for agent in world.agents:
-        world.traffic[agent.cell].leaving = 0
-        world.traffic[agent.target].claimant = NOBODY
+        world.scratch.traffic[agent.cell].leaving = 0
+        world.scratch.traffic[agent.target].claimant = NOBODY
         world.occupied[agent.cell] = 0
         agent.cell = agent.target = agent.cell if stoppable & _stays(agent) else agent.target
     for agent in world.agents:

@@ -10,13 +10,13 @@ from gym_gridnav.core.batch import advance
 from gym_gridnav.core.compiler import kernel
 from gym_gridnav.core.distances import UNSEEN
 from gym_gridnav.core.errors import SettingError, StateError
+from gym_gridnav.core.generators import generate
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.random import new_rng
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.core.simulation import Simulation
 from gym_gridnav.core.terrain import Terrain
 from gym_gridnav.sim.mapf.config import ALLOW, RESPAWN, VANISH, MAPFConfig, MapRecipe
-from gym_gridnav.sim.mapf.generate import generate_sample
 from gym_gridnav.sim.mapf.instance import find_misfit
 from gym_gridnav.sim.mapf.observe import observation_parts, observe_global, observe_views
 from gym_gridnav.sim.mapf.rules import reset, step
@@ -31,6 +31,7 @@ from gym_gridnav.sim.mapf.state import (
     SETTINGS,
     TRAFFIC,
     MAPFState,
+    Scratch,
     World,
 )
 
@@ -146,7 +147,7 @@ def _build_terrain(config: MAPFConfig, num_envs: int) -> tuple[Terrain, int]:
         )
         rng, samples = new_rng(0), []
         for _ in range(_SAMPLE_MAPS):
-            generate_sample(terrain, recipe.generator, recipe.density, rng)
+            generate(terrain.selected(0), recipe.generator, recipe.density, rng)
             samples.append(terrain.facts[:1].copy())
         facts = np.concatenate(samples)
     else:
@@ -164,7 +165,7 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
     cells = (config.shape[0] + 2 * _margin(config)) * (config.shape[1] + 2 * _margin(config))
     guided_cells = cells if config.observation == "guided" else 0
     check_memory(
-        num_envs * (24 * cells + (count + 8) * guided_cells + count * AGENT.itemsize),
+        num_envs * (16 * cells + count * guided_cells + count * AGENT.itemsize),
         f"{num_envs} × {count} agents with observation={config.observation!r} on this map",
     )
     terrain, reach = _build_terrain(config, num_envs)
@@ -180,8 +181,6 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
         fixed = terrain.cells_at(np.stack([instance.starts, instance.goals], axis=1))
     agents = np.zeros((num_envs, count), AGENT)
     agents["flow_goal"] = NOWHERE
-    traffic = np.zeros((num_envs, cells), TRAFFIC)
-    traffic["claimant"] = NOBODY
     return World(
         settings=filled_records(1, SETTINGS, settings),
         episode=np.zeros(num_envs, EPISODE),
@@ -191,8 +190,10 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
         agents=agents,
         occupied=np.zeros((num_envs, cells), np.uint8),
         is_goal=np.zeros((num_envs, cells), np.uint8),
-        traffic=traffic,
         flows=np.zeros((num_envs, count, guided_cells), np.uint8),
-        distance=np.full((num_envs, guided_cells), UNSEEN, np.int32),
-        queue=np.zeros((num_envs, guided_cells), np.uint32),
+        scratch=Scratch(
+            traffic=np.full((1, cells), np.array((NOBODY, 0), TRAFFIC)),
+            distance=np.full((1, guided_cells), UNSEEN, np.int32),
+            queue=np.zeros((1, guided_cells), np.uint32),
+        ),
     )

@@ -51,6 +51,12 @@ AGENT = record_type(
 TRAFFIC = record_type(claimant=np.int32, leaving=np.uint8)
 
 
+class Scratch(NamedTuple):
+    traffic: Record  # (1, cells)
+    distance: Array  # (1, cells) these two have cells only for the guided observation
+    queue: Array  # (1, cells)
+
+
 class World(NamedTuple):
     settings: Record  # (1,)
     episode: Record  # (envs,)
@@ -60,11 +66,8 @@ class World(NamedTuple):
     agents: Record  # (envs, agents)
     occupied: Array  # (envs, cells) 0/1
     is_goal: Array  # (envs, cells) 0/1
-    traffic: Record  # (envs, cells)
-    # For the guided observation only; otherwise these have no cells.
-    flows: Array  # (envs, agents, cells) exits that lead nearer to the agent's goal
-    distance: Array  # (envs, cells) scratch
-    queue: Array  # (envs, cells) scratch
+    flows: Array  # (envs, agents, cells) exits that lead nearer to the goal; only if guided
+    scratch: Scratch
 
 
 @dataclass(frozen=True, eq=False)
