@@ -5,18 +5,21 @@ import json
 import subprocess
 import sys
 import time
+import timeit
 import venv
 from pathlib import Path
 from typing import NamedTuple
 
 import gymnasium
+import numpy as np
 
 import gym_gridnav  # noqa: F401
 from benchmarks.timing import rate, step_rate
 
 ROOT = Path(__file__).parent.parent
 # Each peer gets its own virtual environment: pogema pins an old Gymnasium.
-PEERS = {"pogema": ["pogema==1.4.0"], "minigrid": ["minigrid==3.4.0"]}
+PEERS = {"pogema": ["pogema==1.4.0"], "minigrid": ["minigrid==3.4.0", "mazelib==0.9.16"]}
+_VECTOR_STEPS = 64
 
 
 class Row(NamedTuple):
@@ -77,21 +80,30 @@ def reset_rate(env_id, **settings):
     return rate(lambda: [env.reset() and None for _ in range(20)], 20)
 
 
-def vector_rate(env_id, num_envs, units=1, clock=time.process_time, **settings):
+def _vector_work(env_id, num_envs, **settings):
+    """A function that takes ``_VECTOR_STEPS`` steps."""
     envs = gymnasium.make_vec(env_id, num_envs=num_envs, **settings)
-    actions = _draw_actions(envs.action_space, 128)
+    actions = _draw_actions(envs.action_space, _VECTOR_STEPS)
     envs.reset(seed=0)
 
     def work():
         for action in actions:
             envs.step(action)
 
-    return rate(work, len(actions) * num_envs * units, clock)
+    return work
 
 
-def threads_row(work, env_id, num_envs, unit="steps/s", **settings):
-    one, two = (
-        vector_rate(env_id, num_envs, clock=time.perf_counter, num_threads=count, **settings)
-        for count in (1, 2)
-    )
+def vector_rate(env_id, num_envs, units=1, **settings):
+    return rate(_vector_work(env_id, num_envs, **settings), _VECTOR_STEPS * num_envs * units)
+
+
+def yardstick_row(work, ours, at_least=None, unit="steps/s"):
+    return Row(work, ours, unit, "Y", peer("minigrid")["steps"], at_least)
+
+
+def threads_row(work, env_id, num_envs, unit="steps/s", units=1, **settings):
+    """The two take turns, so that a noisy neighbour slows both alike."""
+    works = [_vector_work(env_id, num_envs, num_threads=count, **settings) for count in (1, 2)]
+    seconds = [[timeit.timeit(each, number=1) for each in works] for _ in range(15)]
+    one, two = _VECTOR_STEPS * num_envs * units / np.median(seconds, axis=0)
     return Row(f"{work}, {num_envs:,} envs, 2 threads, wall time", two, unit, "1 thread", one, 1.6)

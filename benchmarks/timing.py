@@ -7,13 +7,13 @@ ROUNDS = 5
 ROUND_SECONDS = 0.25
 
 
-def rate(work, units=1, clock=time.process_time):
+def rate(work, units=1):
     """Units per second that ``work()`` does: the median of several rounds, after a warm-up."""
     work()
     rates = []
     for _ in range(ROUNDS):
-        calls, start = 0, clock()
-        while (elapsed := clock() - start) < ROUND_SECONDS or not calls:
+        calls, start = 0, time.process_time()
+        while (elapsed := time.process_time() - start) < ROUND_SECONDS or not calls:
             work()
             calls += 1
         rates.append(calls * units / elapsed)

@@ -77,7 +77,7 @@ def animate_paths(
         visible = (last_seen >= t) | (last_seen == last)
         return agents_scene(grid, paths[t], goals, caption, visible=visible, at_fault=at_fault)
 
-    renderer = Renderer(grid.shape)
+    renderer = Renderer()
     with VideoWriter(out, fps) as video:
         for t, previous in _frame_times(last, checks.integer("stride", stride, 1)):
             video.add(renderer.draw(scene_at(t, previous)))

@@ -18,6 +18,8 @@ VARIANTS = [
     ("gridnav/MAPF-v0", {"observation": "global", "on_goal": "vanish", "size": 4, "num_agents": 2}),
     ("gridnav/MAPF-v0", {"observation": "guided", "motion": "8", "map": "maze", "size": (9, 14)}),
     ("gridnav/LifelongMAPF-v0", {"observation": "guided", "map": np.eye(5), "collisions": "allow"}),
+    ("gridnav/Maze-v0", {"observation": "channels", "height_range": (2, 3), "shaping": 0.1}),
+    ("gridnav/Maze-v0", {"observation": "window", "action_start": -1}),
 ]
 CASES = [(env_id, {}) for env_id in ENVIRONMENTS] + VARIANTS
 

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.helpers import ROOT, read_gif
+from tests.keyboard import scripted
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -19,7 +20,8 @@ def python_blocks(page):
 def test_the_manuals_code_runs(page, workdir):
     script = workdir / "page.py"
     script.write_text("\n".join(python_blocks(page)))
-    runpy.run_path(str(script), run_name="__main__")
+    with scripted():  # Any game that the page starts is closed at once.
+        runpy.run_path(str(script), run_name="__main__")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

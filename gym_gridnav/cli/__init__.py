@@ -10,7 +10,7 @@ from typing import NoReturn
 
 import typer
 
-from gym_gridnav.cli import demo, fetch, listing, playback, preview, rollout, sample, validate
+from gym_gridnav.cli import demo, fetch, listing, play, playback, preview, rollout, sample, validate
 from gym_gridnav.cli.output import BAD_INPUT, note
 from gym_gridnav.core.errors import GridnavError, MissingExtraError
 
@@ -40,6 +40,7 @@ app.command()(sample.sample)
 app.command()(validate.validate)
 app.command()(playback.playback)
 app.command(context_settings=_TAKES_SETTINGS)(rollout.rollout)
+app.command(context_settings=_TAKES_SETTINGS)(play.play)
 app.command()(fetch.fetch)
 
 

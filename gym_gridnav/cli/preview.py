@@ -30,7 +30,7 @@ def preview(
     free, regions = int(sizes.sum()), int((sizes > 0).sum())
     lines = [f"{file}: {rows} rows, {cols} columns, {free} free cells in {regions} region(s)"]
     if out is not None:
-        save_picture(out, Renderer(grid.shape).draw(Scene(grid, caption=file.stem)))
+        save_picture(out, Renderer().draw(Scene(grid, caption=file.stem)))
         lines.append(f"Wrote {out}")
     elif cols <= _WIDEST_TEXT:
         lines += map_rows(grid)

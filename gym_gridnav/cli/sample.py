@@ -41,7 +41,7 @@ def sample(
                 raise SettingError(f"a scenario needs a map file, and {map!r} is a generator")
             save_scen(out, starts, goals, grid, f"{name}.map")
         else:
-            save_picture(out, Renderer(grid.shape).draw(agents_scene(grid, starts, goals, name)))
+            save_picture(out, Renderer().draw(agents_scene(grid, starts, goals, name)))
         lines.append(f"Wrote {out}")
     result = {"map": name, "num_agents": len(starts), "starts": starts, "goals": goals}
     report(result, "\n".join(lines), as_json)

@@ -26,7 +26,7 @@ class DiscreteActions:
 
     @functools.cached_property
     def plain(self) -> frozenset[int]:
-        """The Python integers that are whole actions, for a check much quicker than ``load``."""
+        """The integers that are whole actions, for a check much quicker than ``load``."""
         return frozenset(() if self.shape else range(self.low, self.high + 1))
 
     def load(self, buffer: Array, actions: object) -> None:

@@ -15,11 +15,6 @@ def record_type(**fields: DTypeLike) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
-def filled_records(count: int, dtype: np.dtype[np.void], source: object) -> Record:
-    """``count`` equal records, whose fields are the attributes of ``source`` of the same names."""
-    return np.array([tuple(getattr(source, name) for name in dtype.names or ())] * count, dtype)
-
-
 def frozen(array: Array) -> Array:
     """A read-only copy, safe to share between environments and snapshots."""
     copy = np.array(array, order="C")

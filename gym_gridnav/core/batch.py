@@ -6,15 +6,17 @@ rules one environment's view, without that axis. Arrays that carry nothing from 
 go in ``world.scratch``, which environments take turns to use, so that it stays in the CPU's cache.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gym_gridnav.core.arrays import Array, record_type
+from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.compiler import inlined
 from gym_gridnav.core.intrinsics import select
+
+Outputs: TypeAlias = tuple[Array, ...]  # the arrays of an observation
 
 # What to do with each environment. A boolean "has ended" is the command for autoreset.
 STEP, RESET, OBSERVE, SKIP = range(4)
@@ -27,6 +29,17 @@ def episode_type(**info: DTypeLike) -> np.dtype[np.void]:
     return record_type(**OUTCOME, **info)
 
 
+def common_arrays(
+    num_envs: int,
+    settings: np.dtype[np.void],
+    values: Mapping[str, Any],
+    episode: np.dtype[np.void],
+) -> tuple[Record, Record, Array]:
+    """The first three fields of every world. The settings are picked from ``values`` by name."""
+    chosen = np.array([tuple(values[name] for name in settings.names or ())], settings)
+    return chosen, np.zeros(num_envs, episode), np.zeros((num_envs, 1), np.uint64)
+
+
 @inlined
 def advance(
     reset: Callable[[Any], None],
@@ -35,7 +48,7 @@ def advance(
     worlds: Any,
     commands: Array,
     actions: Array,
-    observations: tuple[Array, ...],
+    observations: Outputs,
     first: int,
     last: int,
 ) -> None:

@@ -25,6 +25,18 @@ def seed(value: object) -> int:
     return integer("seed", value, high=2**128)
 
 
+def step_limit(value: object) -> int | None:
+    return None if value is None else integer("max_steps", value, 1)
+
+
+def radius(value: object) -> int:
+    return integer("obs_radius", value, 1, 1024)
+
+
+def given_or(value: object, default: object) -> object:
+    return default if value is None else value
+
+
 def number(name: str, value: object, low: float = -1e30, high: float = 1e30) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or value != value:
         raise SettingError(f"{name} must be a number, not {reprlib.repr(value)}")

@@ -35,6 +35,13 @@ def flood(exits: Array, stride: int, source: int, distance: Array, queue: Array)
     return tail
 
 
+def distances_from(exits: Array, stride: int, source: int) -> Array:
+    """Each cell's distance in steps, or ``UNSEEN``."""
+    distance = np.full(len(exits), UNSEEN, np.int32)
+    flood(exits, stride, source, distance, np.empty(len(exits), np.uint32))
+    return distance
+
+
 @helper
 def nearer_exits(exits: Array, stride: int, cell: int, distance: Array) -> int:
     """The exits of ``cell`` that lead to a smaller ``distance``."""

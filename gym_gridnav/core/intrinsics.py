@@ -8,6 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
 from gym_gridnav.core.arrays import Array
 
@@ -41,6 +42,18 @@ def _select(typing_context: Any, batch: Any, env: Any) -> Any:
     return row_type(batch)(batch, types.intp), generate
 
 
+def _flat(typing_context: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        whole = context.make_array(array)(context, builder, arguments[0])
+        view = context.make_array(signature.return_type)(context, builder)
+        populate_array(
+            view, whole.data, [whole.nitems], [whole.itemsize], whole.itemsize, whole.meminfo
+        )
+        return view._getvalue()
+
+    return (array.copy(ndim=1)(array), generate) if array.layout == "C" else None
+
+
 def _copy_block(typing_context: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         def block(array_type: Any, value: Any, index: Any) -> Any:
@@ -67,6 +80,9 @@ if TYPE_CHECKING:
         An array whose first axis has length 1 is shared by the whole batch.
         """
 
+    def flat(array: Array) -> Array:
+        """A 1-D view of a contiguous array. numba's ``reshape`` calls into C each time."""
+
     def copy_block(target: Array, at: int, source: Array, start: int) -> None:
         """Copy ``BLOCK`` bytes in one instruction. Offsets count from each array's first byte."""
 
@@ -75,5 +91,6 @@ if TYPE_CHECKING:
 
 else:
     select = intrinsic(_select)
+    flat = intrinsic(_flat)
     copy_block = intrinsic(_copy_block)
     lowest_bit = trailing_zeros

@@ -10,7 +10,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import helper
-from gym_gridnav.core.intrinsics import lowest_bit
+from gym_gridnav.core.intrinsics import flat, lowest_bit
 
 RIGHT, DOWN, UP, LEFT, DOWN_RIGHT, DOWN_LEFT, UP_RIGHT, UP_LEFT = range(8)
 ROW_STEP = np.array([0, 1, -1, 0, 1, 1, -1, -1])
@@ -56,7 +56,7 @@ def pop_direction(exits: int) -> tuple[int, int]:
 def fill_exits(exits: Array, blocked: Array, directions: int, cut_corners: bool) -> None:
     """Work out the flat ``exits`` of a 2-D 0/1 map whose outermost cells are all blocked."""
     stride = blocked.shape[1]
-    wall = blocked.reshape(-1)
+    wall = flat(blocked)
     exits[:] = 0
     first, last = stride + 1, len(wall) - stride - 1
     for direction in range(directions):

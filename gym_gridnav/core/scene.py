@@ -26,6 +26,7 @@ class Shape(Enum):
     DISC = auto()
     FRAME = auto()  # a hollow square
     RING = auto()
+    STAR = auto()
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class Scene:
     palette: Sequence[Colour] = (FLOOR, WALL)
     marks: Sequence[Marks] = ()  # drawn in order
     caption: str = ""
+    # If so, ``cells`` has shape (2 rows + 1, 2 cols + 1), and its even rows and columns are lines.
+    thin_walls: bool = False
+    largest: tuple[int, int] | None = None  # the most rows and columns that later scenes can have
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, cols = self.cells.shape
+        return (rows // 2, cols // 2) if self.thin_walls else (rows, cols)
 
 
 def distinct_colours(count: int) -> Array:

@@ -6,7 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from types import EllipsisType
+from types import EllipsisType, MappingProxyType
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -27,7 +27,10 @@ Stepper: TypeAlias = Callable[[tuple[Array, ...], int, int], None]
 
 
 class Part(NamedTuple):
-    """One array of an observation. An observation of several parts is a dict by ``name``."""
+    """One array of an observation. An observation of several parts is a dict by ``name``.
+
+    An int8 part is binary.
+    """
 
     name: str
     shape: tuple[int, ...]
@@ -50,14 +53,17 @@ class Simulation(ABC, Generic[Config, State]):
         kernel: Callable[..., None],
         parts: tuple[Part, ...],
         action_set: DiscreteActions,
-        info_arrays: Mapping[str, Array],
+        info_arrays: Mapping[str, Array] = MappingProxyType({}),
     ) -> None:
         """``kernel`` wraps ``core.batch.advance``; ``info_arrays`` are live views of ``world``."""
         self.config, self.world, self.parts, self.action_set = config, world, parts, action_set
         self.num_envs = len(world.episode)
-        self.info_arrays = info_arrays
         self.info_scalars: tuple[str, ...] = world.episode.dtype.names[len(OUTCOME) :]
-        self.info = {**{key: world.episode[key] for key in self.info_scalars}, **info_arrays}
+        self.info_arrays = info_arrays
+        self.info_keys = (*self.info_scalars, *info_arrays)
+        # Live views of the rewards, the two flags and the values of ``info_keys``.
+        fields = ("reward", "terminated", "truncated", *self.info_scalars)
+        self.results = [*(world.episode[field] for field in fields), *info_arrays.values()]
         self.commands = np.full(self.num_envs, RESET, np.uint8)
         self.actions = np.zeros((self.num_envs, *action_set.shape), np.int64)
         self.started = np.zeros(self.num_envs, np.bool_)
@@ -65,6 +71,7 @@ class Simulation(ABC, Generic[Config, State]):
         self._part_names = [part.name for part in parts]
         self._layout = [((self.num_envs, *part.shape), np.dtype(part.dtype)) for part in parts]
         size = sum(math.prod(shape) * dtype.itemsize for shape, dtype in self._layout)
+        self.observation_bytes = size
         check_memory(size, "one observation")
 
     @abstractmethod

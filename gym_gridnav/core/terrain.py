@@ -7,6 +7,7 @@ import numpy as np
 from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.compiler import helper, inlined, kernel
 from gym_gridnav.core.distances import UNSEEN, flood, octile_length
+from gym_gridnav.core.intrinsics import flat
 from gym_gridnav.core.moves import fill_exits
 
 _FACTS = record_type(
@@ -37,14 +38,14 @@ class Terrain(NamedTuple):
         cls, maps: int, shape: tuple[int, int], directions: int, cut_corners: bool, margin: int
     ) -> Self:
         blocked = np.ones((maps, shape[0] + 2 * margin, shape[1] + 2 * margin), np.uint8)
-        flat = (maps, blocked[0].size)
+        per_cell = (maps, blocked[0].size)
         return cls(
             facts=np.array([(margin, directions, cut_corners, 0, 0, 0)] * maps, _FACTS),
             blocked=blocked,
-            exits=np.zeros(flat, np.uint8),
-            region=np.zeros(flat, np.int32),
-            region_size=np.zeros(flat, np.int32),
-            free_cells=np.zeros(flat, np.uint32),
+            exits=np.zeros(per_cell, np.uint8),
+            region=np.zeros(per_cell, np.int32),
+            region_size=np.zeros(per_cell, np.int32),
+            free_cells=np.zeros(per_cell, np.uint32),
         )
 
     @classmethod
@@ -75,7 +76,7 @@ class Terrain(NamedTuple):
 
     def selected(self, index: int) -> Self:
         """One map's arrays, without the batch axis."""
-        return self._make(array[index] for array in self)
+        return type(self)(*(array[index] for array in self))
 
     def cells_at(self, positions: Array) -> Array:
         """The numbers of (row, col) positions."""
@@ -105,7 +106,7 @@ def survey(terrain: Terrain) -> None:
     """Work out everything else about one selected map from its ``blocked`` cells."""
     facts, region = terrain.facts, terrain.region
     fill_exits(terrain.exits, terrain.blocked, facts.directions, facts.cut_corners)
-    blocked = terrain.blocked.reshape(-1)
+    blocked = flat(terrain.blocked)
     region[:] = UNSEEN
     facts.free = facts.largest = facts.reach = terrain.region_size[0] = 0
     for cell in range(len(blocked)):

@@ -1,8 +1,9 @@
-"""Square views of a map, the inner loop of every local observation."""
+"""Views of a map: the inner loops of observations."""
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import helper
 from gym_gridnav.core.intrinsics import BLOCK, copy_block
+from gym_gridnav.core.moves import row_and_col
 
 
 @helper
@@ -29,3 +30,26 @@ def copy_window(target: Array, at: int, source: Array, corner: int, stride: int,
             into, line = target[at + row * side :], source[corner + row * stride :]
             for col in range(side):
                 into[col] = line[col]
+
+
+@helper
+def clamped_into_window(centre: int, cell: int, stride: int, radius: int) -> tuple[int, int]:
+    """The (row, col) of ``cell`` in the window around ``centre``, or the nearest that is in it."""
+    centre_row, centre_col = row_and_col(centre, stride)
+    row, col = row_and_col(cell, stride)
+    return (
+        min(max(row - centre_row + radius, 0), 2 * radius),
+        min(max(col - centre_col + radius, 0), 2 * radius),
+    )
+
+
+@helper
+def copy_bytes(target: Array, source: Array) -> None:
+    """Copy all of a flat array to the start of another. Slice assignment would need to allocate."""
+    if len(source) < BLOCK:
+        for index in range(len(source)):
+            target[index] = source[index]
+        return
+    for index in range(0, len(source) - BLOCK, BLOCK):
+        copy_block(target, index, source, index)
+    copy_block(target, len(source) - BLOCK, source, len(source) - BLOCK)

@@ -9,10 +9,11 @@ from gymnasium.error import ResetNeeded
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Scene
+from gym_gridnav.envs.keys import Control, Step, step_controls
 
 if TYPE_CHECKING:
     from gym_gridnav.render.renderer import Renderer
-    from gym_gridnav.render.window import Window
+    from gym_gridnav.render.window import Viewer
 
 
 class NavigationEnv(gymnasium.Env[Any, Any], ABC):
@@ -22,7 +23,7 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
 
     # Made on first use, and left out of copies.
     _renderer: "Renderer | None" = None
-    _window: "Window | None" = None
+    _window: "Viewer | None" = None
     _expert: Any = None
 
     def __init__(self, render_mode: str | None) -> None:
@@ -50,10 +51,6 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         """False for the actions that are known to be futile."""
 
     @abstractmethod
-    def get_keys_to_action(self) -> dict[tuple[int, ...], Any]:
-        """The action for each tuple of pygame key codes."""
-
-    @abstractmethod
     def _scene(self) -> Scene: ...
 
     @abstractmethod
@@ -64,6 +61,26 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         """The same as ``get_state()``."""
         return self.get_state()
 
+    def controls(self) -> list[Control]:
+        """The keyboard layout."""
+        return step_controls(self._action_steps())
+
+    def _action_steps(self) -> dict[Step, Any]:
+        """The action for each (row, col) step, from which the usual layout follows."""
+        return {}
+
+    def get_keys_to_action(self) -> dict[tuple[int, ...], Any]:
+        """The action for each tuple of pygame key codes."""
+        return {chord: control.action for control in self.controls() for chord in control.chords}
+
+    def idle_action(self) -> Any:
+        """What a real-time game does while no key is held; None to pause."""
+        return self._action_steps().get((0, 0))
+
+    def describe_ending(self, info: dict[str, Any]) -> str:
+        """A few words on an episode that has just terminated with ``info``."""
+        return "success" if info.get("is_success") else "game over"
+
     def frame(self) -> Array:
         """The picture of ``rgb_array``, whatever the render mode."""
         self._require_reset()
@@ -71,7 +88,7 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         if self._renderer is None:
             from gym_gridnav.render.renderer import Renderer
 
-            self._renderer = Renderer(scene.cells.shape)
+            self._renderer = Renderer()
         return self._renderer.draw(scene)
 
     def render(self) -> Any:
@@ -83,11 +100,11 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         if self.render_mode == "human":
             frame = self.frame()
             if self._window is None:
-                from gym_gridnav.render.window import Window
+                from gym_gridnav.render.window import Viewer
 
                 title = self.spec.id if self.spec else type(self).__name__
-                self._window = Window(title, self.metadata["render_fps"])
-            self._window.show(frame)
+                self._window = Viewer(title)
+            self._window.present(frame, self.metadata["render_fps"])
         else:
             gymnasium.logger.warn("render() draws nothing: pass render_mode= to gymnasium.make")
         return None

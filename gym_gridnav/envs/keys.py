@@ -1,27 +1,40 @@
 """Keyboard layouts, as pygame's key codes but without importing pygame."""
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
-Action = TypeVar("Action")
+Step: TypeAlias = tuple[int, int]
 
-_RIGHT, _LEFT, _DOWN, _UP = range(0x4000004F, 0x40000053)
+RIGHT, LEFT, DOWN, UP = range(0x4000004F, 0x40000053)
 SPACE = ord(" ")
 
-# The keys for each (row, col) step: arrows and WASD, with Q, E, Z and C for the diagonals.
-_KEYS = {
-    (0, 0): (SPACE,),
-    (-1, 0): (_UP, ord("w")),
-    (0, -1): (_LEFT, ord("a")),
-    (1, 0): (_DOWN, ord("s")),
-    (0, 1): (_RIGHT, ord("d")),
-    (-1, -1): (ord("q"),),
-    (-1, 1): (ord("e"),),
-    (1, -1): (ord("z"),),
-    (1, 1): (ord("c"),),
+
+class Control(NamedTuple):
+    """An action, and the chords that take it. A chord is keys that are held together."""
+
+    name: str
+    action: Any
+    chords: tuple[tuple[int, ...], ...]
+
+
+# Arrows and WASD, with Q, E, Z and C for the diagonals.
+_STEPS = {
+    (-1, 0): ("up", (UP, ord("w"))),
+    (0, -1): ("left", (LEFT, ord("a"))),
+    (1, 0): ("down", (DOWN, ord("s"))),
+    (0, 1): ("right", (RIGHT, ord("d"))),
+    (-1, -1): ("up-left", (ord("q"),)),
+    (-1, 1): ("up-right", (ord("e"),)),
+    (1, -1): ("down-left", (ord("z"),)),
+    (1, 1): ("down-right", (ord("c"),)),
+    (0, 0): ("wait", (SPACE,)),
 }
 
 
-def keys_for_steps(actions: Mapping[tuple[int, int], Action]) -> dict[tuple[int, ...], Action]:
-    """A ``keys_to_action`` mapping for actions that stand for (row, col) steps."""
-    return {(key,): action for step, action in actions.items() for key in _KEYS[step]}
+def step_controls(actions: Mapping[Step, Any]) -> list[Control]:
+    """The controls for actions that stand for (row, col) steps."""
+    return [
+        Control(name, actions[step], tuple((key,) for key in keys))
+        for step, (name, keys) in _STEPS.items()
+        if step in actions
+    ]

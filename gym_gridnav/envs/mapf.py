@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,8 @@ from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.generators import GENERATORS
 from gym_gridnav.core.limits import MAX_AGENTS, check_cells
 from gym_gridnav.core.moves import COL_STEP, MOTIONS, ROW_STEP
-from gym_gridnav.envs.keys import keys_for_steps
+from gym_gridnav.core.scene import Scene
+from gym_gridnav.envs.keys import Step
 from gym_gridnav.envs.single import CompiledEnv
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.instances import read_instance
@@ -23,6 +24,7 @@ from gym_gridnav.io.maps import load_map
 from gym_gridnav.planners.mapf.expert import MAPFExpert
 from gym_gridnav.sim.mapf.config import COLLISIONS, GOAL_MODES, OBSERVATIONS, MAPFConfig, MapRecipe
 from gym_gridnav.sim.mapf.instance import MAPFInstance
+from gym_gridnav.sim.mapf.scene import highlight
 from gym_gridnav.sim.mapf.simulation import MAPFSimulation
 from gym_gridnav.sim.mapf.state import MAPFState
 
@@ -54,6 +56,7 @@ class MAPFEnv(CompiledEnv):
     """
 
     simulation: MAPFSimulation
+    highlighted: int | None = None  # an agent that pictures should point out
 
     def __init__(
         self,
@@ -104,11 +107,11 @@ class MAPFEnv(CompiledEnv):
             collisions=COLLISIONS.index(checks.choice("collisions", collisions, COLLISIONS)),
             on_goal=GOAL_MODES.index(checks.choice("on_goal", on_goal, GOAL_MODES)),
             observation=checks.choice("observation", observation, OBSERVATIONS),
-            obs_radius=checks.integer("obs_radius", obs_radius, 1, 1024),
+            obs_radius=checks.radius(obs_radius),
             step_reward=checks.number("step_reward", step_reward),
             collision_reward=checks.number("collision_reward", collision_reward),
             goal_reward=checks.number("goal_reward", goal_reward),
-            max_steps=None if max_steps is None else checks.integer("max_steps", max_steps, 1),
+            max_steps=checks.step_limit(max_steps),
         )
         super().__init__(MAPFSimulation(config, 1), render_mode)
 
@@ -119,12 +122,18 @@ class MAPFEnv(CompiledEnv):
     def new_expert(self) -> Callable[[MAPFState], Array]:
         return MAPFExpert(self.simulation.config)
 
-    def get_keys_to_action(self) -> dict[tuple[int, ...], Any]:
+    def _action_steps(self) -> dict[Step, Array]:
         """The keys move agent 0, and the others wait."""
         steps = [(0, 0), *zip(ROW_STEP.tolist(), COL_STEP.tolist(), strict=True)]
         first_only = np.arange(self.num_agents) == 0
         actions = range(self.simulation.config.directions + 1)
-        return keys_for_steps({steps[action]: action * first_only for action in actions})
+        return {steps[action]: action * first_only for action in actions}
+
+    def _scene(self) -> Scene:
+        scene = super()._scene()
+        if self.highlighted is None:
+            return scene
+        return replace(scene, marks=[*scene.marks, *highlight(self.state, self.highlighted)])
 
 
 def _refuse(situation: str, **settings: object) -> None:
@@ -146,9 +155,9 @@ def _checked_instance(instance: object, num_agents: int | None) -> MAPFInstance:
 def _recipe(generator: str, size: object, density: object) -> MapRecipe:
     if generator != "random":
         _refuse(f"with map={generator!r}", density=density)
-    shape = checks.integer_pair("size", _DEFAULT_SIZE if size is None else size, 1)
+    shape = checks.integer_pair("size", checks.given_or(size, _DEFAULT_SIZE), 1)
     check_cells(*shape)
-    share = checks.number("density", _DEFAULT_DENSITY if density is None else density, 0, 1)
+    share = checks.number("density", checks.given_or(density, _DEFAULT_DENSITY), 0, 1)
     return MapRecipe(GENERATORS.index(generator), shape, share)
 
 

@@ -18,6 +18,7 @@ ENVIRONMENTS = {
     "gridnav/LifelongMAPF-v0": Entry(
         "MAPF in which each arrival brings a new goal", "MAPFEnv", {"on_goal": "respawn"}
     ),
+    "gridnav/Maze-v0": Entry("Find the target in a new perfect maze", "MazeEnv"),
 }
 
 

@@ -1,17 +1,21 @@
 """The ``gymnasium.Env`` face of a compiled simulation."""
 
+import functools
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch import OBSERVE, OUTCOME, RESET, STEP
+from gym_gridnav.core.batch import OBSERVE, RESET, STEP
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.core.simulation import Simulation
 from gym_gridnav.envs import spaces
 from gym_gridnav.envs.base import NavigationEnv
+from gym_gridnav.envs.stepping import Transition, single_runner
 
-_INFO_START = len(OUTCOME)
+_INTEGERS = (int, np.int64)
 
 
 class CompiledEnv(NavigationEnv):
@@ -40,39 +44,37 @@ class CompiledEnv(NavigationEnv):
             if seed is not None or not self._started:
                 simulation.seed(0, self.np_random)
             self._started = True
-            observation, *_, info = self._run(RESET)
+            observation, _, _, _, info = self._run(RESET)
+        self._running = True
+        if self.render_mode == "human":
+            self.render()
         return observation, info
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> Transition:
         if not self._running:
             self._step_outside_episode()
         simulation = self.simulation
-        action_set = simulation.action_set
-        if type(action) is int and action in action_set.plain:
+        if type(action) in _INTEGERS and action in simulation.action_set.plain:
             simulation.actions[0] = action
         else:
-            action_set.load(simulation.actions[0, ...], action)
-        return self._run(STEP)
+            simulation.action_set.load(simulation.actions[0, ...], action)
+        transition = self._run(STEP)
+        self._running = not (transition[2] or transition[3])
+        if self.render_mode == "human":
+            self.render()
+        return transition
 
     def observe(self) -> Any:
         """The current observation, for instance after ``set_state``."""
         self._require_reset()
         return self._run(OBSERVE)[0]
 
-    def _run(self, command: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        simulation = self.simulation
-        simulation.commands[0] = command
-        arrays = simulation.new_observations()
-        simulation.advance(arrays, 0, 1)
-        outcome = simulation.world.episode.item(0)
-        _, reward, terminated, truncated = outcome[:_INFO_START]
-        info = dict(zip(simulation.info_scalars, outcome[_INFO_START:]))  # noqa: B905
-        for key, values in simulation.info_arrays.items():
-            info[key] = values[0].copy()
-        self._running = not (terminated or truncated)
-        if self.render_mode == "human":
-            self.render()
-        return simulation.observation_of(arrays, 0), reward, terminated, truncated, info
+    @functools.cached_property
+    def _run(self) -> Callable[[int], Transition]:
+        return single_runner(self.simulation)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_run"}
 
     def get_state(self) -> Any:
         self._require_reset()

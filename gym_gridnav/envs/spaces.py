@@ -23,5 +23,7 @@ def action_space(actions: DiscreteActions) -> spaces.Space[Any]:
 
 
 def _part_space(part: Part) -> spaces.Space[Any]:
+    if part.dtype is np.int8:
+        return spaces.MultiBinary(part.shape)
     low, high = (np.full(part.shape, bound, part.dtype) for bound in (part.low, part.high))
     return spaces.Box(low, high, dtype=part.dtype)

@@ -2,11 +2,14 @@
 
 import itertools
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
+import numpy as np
+
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.simulation import Simulation
+from gym_gridnav.core.simulation import Simulation, Stepper
 
 
 class Threads:
@@ -18,21 +21,29 @@ class Threads:
         self._pool: ThreadPoolExecutor | None = None
         self._pool_owner = 0
 
-    def advance(self, observations: tuple[Array, ...]) -> None:
-        """``Simulation.advance`` for the whole batch."""
+    def advance(self, observations: tuple[Array, ...], results: Sequence[Array]) -> list[Array]:
+        """``Simulation.advance`` for the whole batch; returns copies of ``results`` after it."""
         if not self._other_shares:
             self._simulation.advance(observations, *self._own_share)
-            return
+            return [result.copy() for result in results]
         if self._pool is None or self._pool_owner != os.getpid():  # A fork leaves threads behind.
             self._pool = ThreadPoolExecutor(len(self._other_shares), "gridnav")
             self._pool_owner = os.getpid()
-        jobs = [self._pool.submit(run, observations, *share) for run, share in self._other_shares]
+        copies = [np.empty(result.shape, result.dtype) for result in results]
+
+        def work(stepper: Stepper, share: tuple[int, int]) -> None:
+            stepper(observations, *share)
+            for copy, result in zip(copies, results, strict=True):  # while they are in this cache
+                copy[slice(*share)] = result[slice(*share)]
+
+        jobs = [self._pool.submit(work, *other) for other in self._other_shares]
         try:
-            self._simulation.advance(observations, *self._own_share)
+            work(self._simulation.advance, self._own_share)
         finally:
             wait(jobs)
         for job in jobs:
             job.result()
+        return copies
 
     def close(self) -> None:
         if self._pool is not None:

@@ -78,12 +78,13 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
                 if seeds[env] is not None or not simulation.started[env]:
                     simulation.seed(env, seeding.np_random(seeds[env])[0])
             simulation.commands[:] = np.where(chosen, RESET, OBSERVE)
-            arrays = self._advance(simulation.new_observations())
+            arrays = simulation.new_observations()
+            *_, infos = self._advance(arrays)
         self._started = True
         self._ended &= ~chosen
         if self.render_mode == "human":
             self.render()
-        return simulation.observation_of(arrays, ...), self._infos(chosen)
+        return simulation.observation_of(arrays, ...), self._masked(infos, chosen)
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         self._require_reset()
@@ -95,20 +96,17 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             )
         simulation.action_set.load(simulation.actions, actions)
         simulation.commands[:] = self._ended if mode is AutoresetMode.NEXT_STEP else STEP
-        arrays = self._advance(simulation.new_observations())
-
-        episode = simulation.world.episode
-        rewards = episode["reward"].copy()
-        terminated, truncated = episode["terminated"].copy(), episode["truncated"].copy()
+        arrays = simulation.new_observations()
+        rewards, terminated, truncated, infos = self._advance(arrays)
         if self._time_limit is not None:
-            truncated |= episode["t"] >= self._time_limit
+            truncated |= simulation.world.episode["t"] >= self._time_limit
         self._ended = terminated | truncated
-        finals = {}
         if mode is AutoresetMode.SAME_STEP and self._ended.any():
-            finals = self._reset_ended(arrays)
+            infos = self._reset_ended(arrays, infos)
+        else:
+            infos = self._masked(infos, self._everyone)
         if self.render_mode == "human":
             self.render()
-        infos = self._infos(self._everyone) | finals
         return simulation.observation_of(arrays, ...), rewards, terminated, truncated, infos
 
     def action_masks(self) -> Array:
@@ -136,33 +134,33 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         self._threads.close()
         self._single.close()
 
-    def _advance(self, arrays: tuple[Array, ...]) -> tuple[Array, ...]:
-        self._threads.advance(arrays)
-        return arrays
+    def _advance(self, arrays: tuple[Array, ...]) -> tuple[Array, Array, Array, dict[str, Any]]:
+        """Run the commands, observing into ``arrays``; return rewards, both flags and infos."""
+        simulation = self.simulation
+        rewards, terminated, truncated, *values = self._threads.advance(arrays, simulation.results)
+        return rewards, terminated, truncated, dict(zip(simulation.info_keys, values, strict=True))
 
-    def _reset_ended(self, arrays: tuple[Array, ...]) -> dict[str, Any]:
-        """Start new episodes within this step, and return how the old ones ended."""
+    def _reset_ended(self, arrays: tuple[Array, ...], last_infos: dict[str, Any]) -> dict[str, Any]:
+        """Start new episodes within this step; return the infos, with how the old ones ended."""
         ended, simulation = self._ended, self.simulation
         last_arrays = tuple(array[ended] for array in arrays)
         final_obs = np.full(self.num_envs, None, object)
         for row, env in enumerate(np.flatnonzero(ended).tolist()):
             final_obs[env] = simulation.observation_of(last_arrays, row)
-        finals = {
+        simulation.commands[:] = np.where(ended, RESET, SKIP)
+        *_, infos = self._advance(arrays)
+        self._ended = np.zeros_like(ended)
+        return self._masked(infos, self._everyone) | {
             "final_obs": final_obs,
-            "_final_obs": ended.copy(),
-            "final_info": self._infos(ended),
+            "_final_obs": ended,
+            "final_info": self._masked(last_infos, ended),
             "_final_info": ended.copy(),
         }
-        simulation.commands[:] = np.where(ended, RESET, SKIP)
-        self._advance(arrays)
-        self._ended = np.zeros_like(ended)
-        return finals
 
-    def _infos(self, present: Array) -> dict[str, Any]:
+    def _masked(self, infos: dict[str, Any], present: Array) -> dict[str, Any]:
         """Gymnasium's batched form: zeros where absent, and a mask for each key."""
-        infos = {}
-        for key, values in self.simulation.info.items():
-            infos[key], infos[f"_{key}"] = values.copy(), present.copy()
+        for key in self.simulation.info_keys:
+            infos[f"_{key}"] = present.copy()
             if present is not self._everyone:
                 infos[key][~present] = 0
         return infos

@@ -5,37 +5,44 @@ import pygame
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Marks, Scene
-from gym_gridnav.render.sprites import PAPER, SMALLEST_LABELLED, line_of_text, sprite
+from gym_gridnav.render.background import paint_cells, wall_width
+from gym_gridnav.render.sprites import INK, PAPER, SMALLEST_LABELLED, as_surface, sprite, write
 
 _USUAL_SIDE = 672  # pixels, for the longer side of the map
 _LARGEST_SIDE = 1600
-_LARGEST_CELL, _COMFORTABLE_CELL, _SMALLEST_RULED_CELL = 64, 8, 10
+_USUAL_CELL, _LARGEST_CELL = 64, 128
 _NARROWEST_FRAME = 400
-_BORDER = 6
+_BORDER = 8
 _EDGE = (170, 174, 182)
 
 
 class Renderer:
-    """Draws scenes of up to ``shape`` cells, all in frames of one size."""
+    """Draws scenes, all in frames of the size that the first one needs."""
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        scale = _pixels_per_cell(max(shape))
-        self._room = (max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale)))
-        width = max(_NARROWEST_FRAME, self._room[1] + 2 * _BORDER)
-        self._caption_height = max(30, width // 32)
-        self._size = (width, self._caption_height + self._room[0] + _BORDER)
+    def __init__(self) -> None:
         self._painted: Scene | None = None
 
     def draw(self, scene: Scene) -> Array:
         """A new (height, width, 3) uint8 frame."""
+        if self._painted is None:
+            self._choose_size(scene)
         if not self._has_painted(scene):
             self._paint_background(scene)
         frame = self._background.copy()
-        surface = pygame.image.frombuffer(frame.data, self._size, "RGB")
+        surface = as_surface(frame)
         for marks in scene.marks:
             self._draw_marks(surface, marks)
-        self._draw_caption(surface, scene.caption)
+        room = pygame.Rect(_BORDER, 0, self._size[0] - 2 * _BORDER, self._caption_height)
+        write(surface, scene.caption, room, round(room.height * 0.75), INK)
         return frame
+
+    def _choose_size(self, scene: Scene) -> None:
+        rows, cols = scene.largest or scene.shape
+        scale = _pixels_per_cell(max(rows, cols))
+        self._room = (max(1, round(rows * scale)), max(1, round(cols * scale)))
+        width = max(_NARROWEST_FRAME, self._room[1] + 2 * _BORDER)
+        self._caption_height = max(34, width // 32)
+        self._size = (width, self._caption_height + self._room[0] + _BORDER)
 
     def _has_painted(self, scene: Scene) -> bool:
         last = self._painted
@@ -46,14 +53,14 @@ class Renderer:
         )
 
     def _paint_background(self, scene: Scene) -> None:
-        rows, cols = scene.cells.shape
-        scale = min(self._room[0] / rows, self._room[1] / cols)
+        rows, cols = scene.shape
+        scale = min(self._room[0] / rows, self._room[1] / cols, _LARGEST_CELL)
         self._scale = int(scale) if scale >= 1 else scale
-        picture = _paint_cells(scene, self._scale)
+        picture = paint_cells(scene, self._scale)  # Its outer walls may reach into the border.
         height, width = picture.shape[:2]
         top = self._caption_height + (self._room[0] - height) // 2
         left = (self._size[0] - width) // 2
-        self._corner = np.array([top, left])
+        self._corner = np.array([top, left]) + wall_width(scene, self._scale) / 2
         self._background = np.full((self._size[1], self._size[0], 3), PAPER, np.uint8)
         self._background[top - 1 : top + height + 1, left - 1 : left + width + 1] = _EDGE
         self._background[top : top + height, left : left + width] = picture
@@ -75,35 +82,12 @@ class Renderer:
         ]
         surface.blits(stamps, doreturn=False)
 
-    def _draw_caption(self, surface: pygame.Surface, caption: str) -> None:
-        height, room = round(self._caption_height * 0.75), self._size[0] - 2 * _BORDER
-        letters = line_of_text(caption, height)
-        if (width := sum(letter.get_width() for letter in letters)) > room:
-            letters = line_of_text(caption, max(8, height * room // width - 1))
-        left = _BORDER
-        for letter in letters:
-            surface.blit(letter, (left, (self._caption_height - letter.get_height()) // 2))
-            left += letter.get_width()
-
 
 def _pixels_per_cell(longer_side: int) -> float:
     """A whole number wherever possible, so that all cells look alike."""
     if longer_side > _LARGEST_SIDE:
         return _LARGEST_SIDE / longer_side
-    on_large_maps = min(_COMFORTABLE_CELL, max(1, _LARGEST_SIDE * 7 // 8 // longer_side))
-    return min(_LARGEST_CELL, max(_USUAL_SIDE // longer_side, on_large_maps))
-
-
-def _paint_cells(scene: Scene, scale: float) -> Array:
-    palette = np.array(scene.palette, np.uint8)
-    rows, cols = scene.cells.shape
-    if scale < 1:
-        whole = pygame.image.frombuffer(palette.take(scene.cells, axis=0).data, (cols, rows), "RGB")
-        size = (max(1, int(cols * scale)), max(1, int(rows * scale)))
-        return pygame.surfarray.array3d(pygame.transform.smoothscale(whole, size)).swapaxes(0, 1)
-    side = int(scale)
-    # One tile for each colour, with a faint rule along two of its sides.
-    tiles = np.tile(palette[:, None, None], (1, side, side, 1))
-    if side >= _SMALLEST_RULED_CELL:
-        tiles[:, 0] = tiles[:, :, 0] = (palette * 0.92).astype(np.uint8)[:, None]
-    return tiles[scene.cells].swapaxes(1, 2).reshape(rows * side, cols * side, 3)
+    if longer_side > _LARGEST_SIDE // 4:
+        return _LARGEST_SIDE // longer_side
+    on_large_maps = min(8, _LARGEST_SIDE * 7 // 8 // longer_side)
+    return min(_USUAL_CELL, max(_USUAL_SIDE // longer_side, on_large_maps))

@@ -34,9 +34,25 @@ def sprite(shape: Shape, size: int, colour: Colour, label: object = None) -> pyg
     return surface
 
 
-def line_of_text(words: str, height: int) -> list[pygame.Surface]:
-    """One picture for each letter. Captions change with every frame, but their letters do not."""
-    return [text(letter, height, INK) for letter in words]
+def write(
+    surface: pygame.Surface, words: str, room: pygame.Rect, height: int, colour: Colour
+) -> None:
+    """Write a line, smaller if need be. It goes letter by letter, since those can be reused."""
+    letters = [text(letter, height, colour) for letter in words]
+    if (width := sum(letter.get_width() for letter in letters)) > room.width:
+        letters = [
+            text(letter, max(8, height * room.width // width - 1), colour) for letter in words
+        ]
+    left = room.left
+    for letter in letters:
+        surface.blit(letter, (left, room.centery - letter.get_height() // 2))
+        left += letter.get_width()
+
+
+def as_surface(frame: Array) -> pygame.Surface:
+    """A surface on the very pixels of an RGB array, if they are contiguous."""
+    size = (frame.shape[1], frame.shape[0])
+    return pygame.image.frombuffer(np.ascontiguousarray(frame).data, size, "RGB")
 
 
 @functools.lru_cache(maxsize=1024)
@@ -55,13 +71,18 @@ def _coverage(shape: Shape, size: int) -> Array:
     """How much of each pixel the shape covers, from 0 to 255."""
     samples = size * _SUPERSAMPLING
     axis = (np.arange(samples) + 0.5) * 2 / samples - 1
-    x, y = np.abs(np.meshgrid(axis, axis))
+    signed_x, signed_y = np.meshgrid(axis, axis)
+    x, y = np.abs(signed_x), np.abs(signed_y)
     pixel = 2 / size
     match shape:
         case Shape.DISC:
             inside = np.hypot(x, y) <= 1
         case Shape.RING:
             inside = (np.hypot(x, y) <= 1) & (np.hypot(x, y) >= 1 - max(2.5 * pixel, 0.2))
+        case Shape.STAR:
+            # Fold the plane onto half of one point, whose side is then a straight line.
+            angle = np.abs((np.arctan2(x, -signed_y) + np.pi / 5) % (2 * np.pi / 5) - np.pi / 5)
+            inside = np.hypot(x, y) * (np.cos(angle) + 2.3 * np.sin(angle)) <= 1
         case Shape.FRAME:
             inside = np.maximum(x, y) >= 1 - max(1, round(size / 12)) * pixel
     blocks = inside.reshape(size, _SUPERSAMPLING, size, _SUPERSAMPLING)

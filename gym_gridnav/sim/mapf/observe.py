@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from gym_gridnav.core.arrays import Array, Record
+from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import helper
 from gym_gridnav.core.distances import fill_flow
+from gym_gridnav.core.intrinsics import flat
 from gym_gridnav.core.moves import row_and_col
 from gym_gridnav.core.simulation import Part
 from gym_gridnav.core.terrain import stride_of
-from gym_gridnav.core.windows import copy_window
+from gym_gridnav.core.windows import clamped_into_window, copy_bytes, copy_window
 from gym_gridnav.sim.mapf.config import MAPFConfig
 from gym_gridnav.sim.mapf.state import World
 
@@ -31,10 +32,10 @@ def observation_parts(config: MAPFConfig) -> tuple[Part, ...]:
 @helper
 def observe_views(world: World, observation: tuple[Array]) -> None:
     """Each agent's window: obstacles, agents, its goal, and any planes of guidance after them."""
-    views = observation[0].reshape(-1)
+    views = flat(observation[0])
     _, planes, side, _ = observation[0].shape
     radius, area, stride = side // 2, side * side, stride_of(world.terrain)
-    blocked = world.terrain.blocked.reshape(-1)
+    blocked = flat(world.terrain.blocked)
     for index in range(len(world.agents)):
         agent = world.agents[index]
         at = index * planes * area
@@ -43,21 +44,13 @@ def observe_views(world: World, observation: tuple[Array]) -> None:
         copy_window(views, at + area, world.occupied, corner, stride, side)
         goal_plane = views[at + 2 * area : at + 3 * area]
         goal_plane[:] = 0
-        goal_plane[_goal_in_window(agent, stride, radius)] = 1
+        row, col = clamped_into_window(agent.cell, agent.goal, stride, radius)
+        goal_plane[row * side + col] = 1
         if planes > _LOCAL_PLANES:
             guidance = views[at + _LOCAL_PLANES * area :]
             _update_flow(world, index)
             copy_window(guidance, 0, world.flows[index], corner, stride, side)
             _spread_bits(guidance, planes - _LOCAL_PLANES, area)
-
-
-@helper
-def _goal_in_window(agent: Record, stride: int, radius: int) -> int:
-    row, col = row_and_col(agent.cell, stride)
-    goal_row, goal_col = row_and_col(agent.goal, stride)
-    down = min(max(goal_row - row, -radius), radius)
-    across = min(max(goal_col - col, -radius), radius)
-    return (radius + down) * (2 * radius + 1) + radius + across
 
 
 @helper
@@ -85,9 +78,7 @@ def observe_global(world: World, observation: tuple[Array, Array, Array]) -> Non
     goals, grid, pos = observation
     stride, margin = stride_of(world.terrain), world.terrain.facts.margin
     for row in range(grid.shape[0]):
-        line, into = world.terrain.blocked[row + margin][margin:], grid[row]
-        for col in range(len(into)):
-            into[col] = line[col]
+        copy_bytes(grid[row], world.terrain.blocked[row + margin][margin:-margin])
     for index in range(len(world.agents)):
         agent = world.agents[index]
         for places, cell in ((pos, agent.cell), (goals, agent.goal)):

@@ -6,6 +6,8 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import ALARM, Marks, Scene, Shape, distinct_colours
 from gym_gridnav.sim.mapf.state import MAPFState
 
+_OUTLINE = (0, 0, 0)
+
 
 def agents_scene(
     grid: Array,
@@ -41,6 +43,14 @@ def state_scene(state: MAPFState, lifelong: bool) -> Scene:
         visible=state.active,
         at_fault=state.vertex_collision | state.edge_collision,
     )
+
+
+def highlight(state: MAPFState, agent: int) -> list[Marks]:
+    """Dark outlines around one agent and its goal."""
+    return [
+        Marks(Shape.FRAME, state.goals[agent], _OUTLINE, 1.3, 19),
+        Marks(Shape.RING, state.pos[agent], _OUTLINE, 1.5, 23),
+    ]
 
 
 def state_text(state: MAPFState) -> str:

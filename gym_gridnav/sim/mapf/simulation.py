@@ -1,12 +1,10 @@
 """MAPF as a batch simulation: builds the world and connects it to the compiled rules."""
 
-from types import SimpleNamespace
-
 import numpy as np
 
 from gym_gridnav.core.actions import DiscreteActions
-from gym_gridnav.core.arrays import Array, filled_records, frozen
-from gym_gridnav.core.batch import advance
+from gym_gridnav.core.arrays import Array, frozen
+from gym_gridnav.core.batch import Outputs, advance, common_arrays
 from gym_gridnav.core.compiler import kernel
 from gym_gridnav.core.distances import UNSEEN
 from gym_gridnav.core.errors import SettingError, StateError
@@ -41,15 +39,15 @@ _MASKS = ((np.arange(256)[:, None] * 2 + 1) >> np.arange(9) & 1).astype(np.bool_
 
 
 @kernel
-def _advance_with_views(
-    world: World, commands: Array, actions: Array, out: tuple[Array], first: int, last: int
+def _with_views(
+    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
 ) -> None:
     advance(reset, step, observe_views, world, commands, actions, out, first, last)
 
 
 @kernel
-def _advance_with_global(
-    world: World, commands: Array, actions: Array, out: tuple[Array, ...], first: int, last: int
+def _with_global(
+    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
 ) -> None:
     advance(reset, step, observe_global, world, commands, actions, out, first, last)
 
@@ -63,7 +61,7 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
         super().__init__(
             config,
             world,
-            _advance_with_global if config.observation == "global" else _advance_with_views,
+            _with_global if config.observation == "global" else _with_views,
             observation_parts(config),
             DiscreteActions(high=config.directions, shape=(config.num_agents,)),
             info_arrays={
@@ -170,21 +168,20 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
     )
     terrain, reach = _build_terrain(config, num_envs)
 
-    settings = SimpleNamespace(**vars(config), forbids_crossing=config.forbids_crossing)
-    settings.generator = getattr(config.map, "generator", NO_GENERATOR)
-    settings.density = getattr(config.map, "density", 0.0)
-    # Time to cross the map twice or more, and to queue behind every other agent at a door.
-    settings.max_steps = config.max_steps or max(64, 4 * reach + 2 * count)
-
+    settings = vars(config) | {
+        "forbids_crossing": config.forbids_crossing,
+        "generator": getattr(config.map, "generator", NO_GENERATOR),
+        "density": getattr(config.map, "density", 0.0),
+        # Time to cross the map twice or more, and to queue behind every other agent at a door.
+        "max_steps": config.max_steps or max(64, 4 * reach + 2 * count),
+    }
     fixed = np.zeros((0, 2), np.uint32)
     if (instance := config.instance) is not None:
         fixed = terrain.cells_at(np.stack([instance.starts, instance.goals], axis=1))
     agents = np.zeros((num_envs, count), AGENT)
     agents["flow_goal"] = NOWHERE
     return World(
-        settings=filled_records(1, SETTINGS, settings),
-        episode=np.zeros(num_envs, EPISODE),
-        rng=np.zeros((num_envs, 1), np.uint64),
+        *common_arrays(num_envs, SETTINGS, settings, EPISODE),
         terrain=terrain,
         fixed=fixed.astype(np.uint32)[None],
         agents=agents,

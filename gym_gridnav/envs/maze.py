@@ -1,0 +1,91 @@
+"""``gridnav/Maze-v0``."""
+
+from collections.abc import Callable, Sequence
+
+from gym_gridnav.core import checks
+from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.limits import check_cells
+from gym_gridnav.envs.keys import Step
+from gym_gridnav.envs.single import CompiledEnv
+from gym_gridnav.planners.maze import MazeExpert
+from gym_gridnav.sim.maze.config import OBSERVATIONS, MazeConfig
+from gym_gridnav.sim.maze.simulation import MazeSimulation
+from gym_gridnav.sim.maze.state import MazeState
+
+
+class MazeEnv(CompiledEnv):
+    """Find the target in a perfect maze that is grown anew at each reset. See ``docs/maze.md``.
+
+    Args:
+        height_range: the fewest and most rows, both included; or one number.
+        width_range: the same for columns.
+        nr_ratio: the chance that growth continues from the newest cell rather than a random one.
+            Also a reset option.
+        observation: "dict", "channels" or "window".
+        obs_radius: how many cells the window sees to each side.
+        action_start: -1 declares ``Discrete(5, start=-1)``.
+        goal_reward: for reaching the target.
+        step_reward: for any other move.
+        bump_reward: for walking into a wall; by default ``step_reward``.
+        noop_reward: for the no-op; by default ``step_reward``.
+        shaping: the weight of potential-based shaping, per cell of true distance.
+        shaping_gamma: the discount that the shaping assumes.
+        max_steps: by default four times the cells of the largest maze.
+    """
+
+    simulation: MazeSimulation
+
+    def __init__(
+        self,
+        height_range: Sequence[int] | int = (5, 10),
+        width_range: Sequence[int] | int = (5, 10),
+        nr_ratio: float = 0.75,
+        *,
+        observation: str = "dict",
+        obs_radius: int = 2,
+        action_start: int = 0,
+        goal_reward: float = 1.0,
+        step_reward: float = -0.01,
+        bump_reward: float | None = None,
+        noop_reward: float | None = None,
+        shaping: float = 0.0,
+        shaping_gamma: float = 1.0,
+        max_steps: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        min_rows, max_rows = _size_range("height_range", height_range)
+        min_cols, max_cols = _size_range("width_range", width_range)
+        check_cells(max_rows, max_cols)
+        step_reward = checks.number("step_reward", step_reward)
+        config = MazeConfig(
+            min_rows=min_rows,
+            max_rows=max_rows,
+            min_cols=min_cols,
+            max_cols=max_cols,
+            nr_ratio=MazeSimulation.reset_options["nr_ratio"](nr_ratio),
+            observation=checks.choice("observation", observation, OBSERVATIONS),
+            obs_radius=checks.radius(obs_radius),
+            action_start=checks.integer("action_start", action_start, -1, 0),
+            goal_reward=checks.number("goal_reward", goal_reward),
+            step_reward=step_reward,
+            bump_reward=checks.number("bump_reward", checks.given_or(bump_reward, step_reward)),
+            noop_reward=checks.number("noop_reward", checks.given_or(noop_reward, step_reward)),
+            shaping=checks.number("shaping", shaping, low=0),
+            shaping_gamma=checks.number("shaping_gamma", shaping_gamma, 0, 1),
+            max_steps=checks.step_limit(max_steps) or 4 * max_rows * max_cols,
+        )
+        super().__init__(MazeSimulation(config, 1), render_mode)
+
+    def new_expert(self) -> Callable[[MazeState], int]:
+        return MazeExpert(noop=self._action_steps()[0, 0])
+
+    def _action_steps(self) -> dict[Step, int]:
+        noop = self.simulation.config.action_start or 4
+        return {(-1, 0): 0, (1, 0): 1, (0, -1): 2, (0, 1): 3, (0, 0): noop}
+
+
+def _size_range(name: str, value: object) -> tuple[int, int]:
+    low, high = checks.integer_pair(name, value, 2)
+    if low > high:
+        raise SettingError(f"{name} must go from low to high, not from {low} to {high}")
+    return low, high

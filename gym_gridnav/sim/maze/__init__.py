@@ -1,0 +1,1 @@
+"""A single agent in a perfect maze."""

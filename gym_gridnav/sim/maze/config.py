@@ -1,0 +1,24 @@
+"""The checked settings of a maze environment."""
+
+from dataclasses import dataclass
+
+OBSERVATIONS = ("dict", "channels", "window")
+
+
+@dataclass(frozen=True)
+class MazeConfig:
+    min_rows: int
+    max_rows: int
+    min_cols: int
+    max_cols: int
+    nr_ratio: float
+    observation: str
+    obs_radius: int
+    action_start: int
+    goal_reward: float
+    step_reward: float
+    bump_reward: float
+    noop_reward: float
+    shaping: float
+    shaping_gamma: float
+    max_steps: int
