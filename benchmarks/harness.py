@@ -18,7 +18,11 @@ from benchmarks.timing import rate, step_rate
 
 ROOT = Path(__file__).parent.parent
 # Each peer gets its own virtual environment: pogema pins an old Gymnasium.
-PEERS = {"pogema": ["pogema==1.4.0"], "minigrid": ["minigrid==3.4.0", "mazelib==0.9.16"]}
+PEERS = {
+    "pogema": ["pogema==1.4.0"],
+    "minigrid": ["minigrid==3.4.0", "mazelib==0.9.16"],
+    "xminigrid": ["xminigrid==0.9.3"],
+}
 _VECTOR_STEPS = 64
 
 

@@ -67,3 +67,11 @@ def gridnav(workdir, capsys):
         return (stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(params=["trimmed", "whole"])
+def traces(request):
+    """A folder of recorded traces: the few that are kept with the tests, and then all."""
+    if request.param == "trimmed":
+        return Path(__file__).parent / "reference"
+    return _beside_the_benchmark("reference")

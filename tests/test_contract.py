@@ -1,6 +1,7 @@
 """What every registered environment promises."""
 
 import copy
+import itertools
 import json
 import pickle
 
@@ -20,6 +21,10 @@ VARIANTS = [
     ("gridnav/LifelongMAPF-v0", {"observation": "guided", "map": np.eye(5), "collisions": "allow"}),
     ("gridnav/Maze-v0", {"observation": "channels", "height_range": (2, 3), "shaping": 0.1}),
     ("gridnav/Maze-v0", {"observation": "window", "action_start": -1}),
+    ("gridnav/KeyDoor-v0", {"level": "vault", "observation": "tiles", "motion": "8"}),
+    ("gridnav/KeyDoorRandom-v0", {"observation": "window", "size": (9, 12), "keys": 3}),
+    ("gridnav/Beacon-v0", {"observation": "window", "size": (3, 5)}),
+    ("gridnav/Freeway-v0", {"observation": "tiles", "episode_end": "collision"}),
 ]
 CASES = [(env_id, {}) for env_id in ENVIRONMENTS] + VARIANTS
 
@@ -27,6 +32,13 @@ CASES = [(env_id, {}) for env_id in ENVIRONMENTS] + VARIANTS
 @pytest.fixture(params=CASES, ids=[f"{i}-{env_id[8:]}" for i, (env_id, _) in enumerate(CASES)])
 def case(request):
     return request.param
+
+
+@pytest.fixture
+def compiled_case(case):
+    if not ENVIRONMENTS[case[0]].compiled:
+        pytest.skip("games in plain Python use the stock vector environments")
+    return case
 
 
 @pytest.fixture
@@ -209,10 +221,11 @@ def test_the_expert_beats_chance(make):
         env.action_space.seed(0)
         for seed in range(3):
             env.reset(seed=seed)
-            ended = False
-            while not ended:
+            for t in itertools.count():
                 _, reward, terminated, truncated, _ = env.step(policy(env))
-                result, ended = result + reward, terminated or truncated
+                result += reward * 0.999**t
+                if terminated or truncated:
+                    break
         return result
 
     assert total(lambda env: env.unwrapped.expert_action()) > total(
@@ -249,8 +262,8 @@ def test_frames_keep_their_size_and_show_change(make):
     ("threads", "limits"),
     [(1, {"max_steps": 9}), (3, {"max_steps": 30, "max_episode_steps": 11})],
 )
-def test_the_native_vector_env_equals_the_stock_one(case, mode, threads, limits):
-    env_id, settings = case[0], {**case[1], **limits}
+def test_the_native_vector_env_equals_the_stock_one(compiled_case, mode, threads, limits):
+    env_id, settings = compiled_case[0], {**compiled_case[1], **limits}
     native = gymnasium.make_vec(env_id, 5, autoreset_mode=mode, num_threads=threads, **settings)
     stock = gymnasium.make_vec(env_id, 5, "sync", {"autoreset_mode": mode}, **settings)
     assert type(native).__name__ == "NativeVectorEnv"
@@ -284,10 +297,10 @@ def test_the_native_vector_env_equals_the_stock_one(case, mode, threads, limits)
     native.close()
 
 
-def test_the_vector_env_renders_and_refuses_bad_input(case):
-    settings = {**case[1], "render_mode": "rgb_array"}
-    native = gymnasium.make_vec(case[0], 2, **settings)
-    stock = gymnasium.make_vec(case[0], 2, "sync", **settings)
+def test_the_vector_env_renders_and_refuses_bad_input(compiled_case):
+    env_id, settings = compiled_case[0], {**compiled_case[1], "render_mode": "rgb_array"}
+    native = gymnasium.make_vec(env_id, 2, **settings)
+    stock = gymnasium.make_vec(env_id, 2, "sync", **settings)
     with pytest.raises(ResetNeeded):
         native.step(native.action_space.sample())
     for envs in (native, stock):

@@ -56,3 +56,8 @@ def test_the_sample_data_is_what_the_generators_draw(example, workdir):
     assert len(files) == 10
     for file in files:
         assert file.read_text() == (ROOT / "data" / file.parent.name / file.name).read_text()
+
+
+def test_tree_search(example):
+    assert example("tree_search.py").startswith("Won in 27 steps")
+    assert example("tree_search.py", "--level", "data/levels/sample-moat.txt").startswith("Won")

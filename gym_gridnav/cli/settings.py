@@ -1,7 +1,9 @@
 """Environments from the command line: ``--size 16 --height_range 5 20`` become arguments."""
 
+import importlib
 import inspect
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -44,21 +46,26 @@ def find_spec(env_id: str) -> gymnasium.envs.registration.EnvSpec:
     module, _, name = env_id.rpartition(":")
     try:
         if module:
-            __import__(module)
+            sys.path.insert(0, "")  # as `python -m` does, for a game in the current folder
+            importlib.import_module(module)
         return gymnasium.spec(name)
     except (gymnasium.error.Error, ModuleNotFoundError) as error:
         raise SettingError(f"{error} `gridnav list` shows our environments.") from None
 
 
 def setting_names(env_id: str) -> list[str] | None:
-    """The arguments that an environment takes; None if it takes any."""
-    creator = find_spec(env_id).entry_point
-    parameters = inspect.signature(
-        load_env_creator(creator) if isinstance(creator, str) else creator  # type: ignore[arg-type]
-    ).parameters
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-        return None
-    return [name for name in parameters if name != "render_mode"]
+    """The arguments that an environment takes; None if there is no telling."""
+    creator: Any = find_spec(env_id).entry_point
+    creator = load_env_creator(creator) if isinstance(creator, str) else creator
+    names: list[str] = []
+    for layer in getattr(creator, "__mro__", [creator]):  # **settings go on to a base class
+        if layer in (gymnasium.Env, object):
+            break
+        parameters = inspect.signature(layer).parameters.values()
+        names += [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
+        if all(each.kind is not each.VAR_KEYWORD for each in parameters):
+            return [name for name in dict.fromkeys(names) if name != "render_mode"]
+    return None
 
 
 def make_env(env_id: str, settings: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:
@@ -67,4 +74,7 @@ def make_env(env_id: str, settings: Mapping[str, Any]) -> gymnasium.Env[Any, Any
         if name == "render_mode" or (known is not None and name not in known):
             listed = f"; it has {', '.join(known)}" if known else ""
             raise SettingError(f"{env_id} has no setting {name!r}{listed}")
-    return gymnasium.make(find_spec(env_id), render_mode="rgb_array", **settings)
+    try:
+        return gymnasium.make(find_spec(env_id), render_mode="rgb_array", **settings)
+    except ValueError as error:  # Games that are not built on our checks refuse settings so.
+        raise SettingError(str(error)) from None

@@ -2,8 +2,9 @@
 
 import math
 import reprlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from gym_gridnav.core.limits import MAX_STEPS, check_cells
 
 
 def integer(name: str, value: object, low: int = 0, high: int = MAX_STEPS) -> int:
+    if type(value) is int and low <= value <= high:  # Asking an abstract base class is slow.
+        return value
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise SettingError(f"{name} must be an integer, not {reprlib.repr(value)}")
     if not low <= int(value) <= high:
@@ -57,6 +60,30 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
         listed = ", ".join(map(repr, options))
         raise SettingError(f"{name} must be one of {listed}, not {reprlib.repr(value)}")
     return str(value)
+
+
+def colour(value: Any) -> tuple[int, int, int]:
+    if isinstance(value, Sequence | np.ndarray) and len(value) == 3:
+        red, green, blue = (integer("rgb", part, 0, 255) for part in value)
+        return red, green, blue
+    raise SettingError(f"rgb must be three integers from 0 to 255, not {reprlib.repr(value)}")
+
+
+def unused(situation: str, **settings: object) -> None:
+    """Refuse settings that would have no effect."""
+    for name, value in settings.items():
+        if value is not None:
+            raise SettingError(f"{name} cannot be used {situation}")
+
+
+def reset_options(
+    options: Mapping[str, Any], known: Mapping[str, Callable[[Any], Any]]
+) -> dict[str, Any]:
+    """Each option as its check in ``known`` returns it."""
+    if unknown := [name for name in options if name not in known]:
+        listed = ", ".join(known) or "none"
+        raise SettingError(f"unknown reset option {unknown[0]!r} (known: {listed})")
+    return {name: known[name](value) for name, value in options.items()}
 
 
 def integer_pair(name: str, value: object, low: int) -> tuple[int, int]:

@@ -25,6 +25,10 @@ class InstanceError(GridnavError):
         self.agents = agents
 
 
+class LevelError(GridnavError):
+    """A level is malformed, or cannot be won."""
+
+
 class FileFormatError(GridnavError):
     """A file cannot be read as what it should be."""
 

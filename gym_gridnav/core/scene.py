@@ -7,12 +7,13 @@ import colorsys
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 
 Colour: TypeAlias = tuple[int, int, int]
@@ -23,10 +24,21 @@ ALARM: Colour = (230, 0, 18)
 
 
 class Shape(Enum):
-    DISC = auto()
-    FRAME = auto()  # a hollow square
-    RING = auto()
-    STAR = auto()
+    SQUARE = "square"
+    FRAME = "frame"  # a hollow square
+    DISC = "disc"
+    RING = "ring"
+    STAR = "star"
+    KEY = "key"
+    DOOR = "door"
+    ROPE = "rope"
+
+    @classmethod
+    def named(cls, name: object) -> "Shape":
+        return cls(checks.choice("shape", getattr(name, "value", name), _SHAPE_NAMES))
+
+
+_SHAPE_NAMES = tuple(shape.value for shape in Shape)
 
 
 @dataclass(frozen=True)

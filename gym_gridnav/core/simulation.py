@@ -16,7 +16,7 @@ from gym_gridnav.core.actions import DiscreteActions
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch import OUTCOME, RESET
 from gym_gridnav.core.compiler import specialised
-from gym_gridnav.core.errors import SettingError, StateError
+from gym_gridnav.core.errors import StateError
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.core.snapshot import Snapshot
@@ -136,15 +136,11 @@ class Simulation(ABC, Generic[Config, State]):
         return int(self.world.settings["max_steps"][0])
 
     def overriding(self, options: Mapping[str, Any] | None) -> AbstractContextManager[None]:
-        """Apply reset options to the resets made inside the block."""
+        """Apply checked reset options to the resets made inside the block."""
         return self._overridden(options) if options else nullcontext()
 
     @contextmanager
-    def _overridden(self, options: Mapping[str, Any]) -> Iterator[None]:
-        if unknown := [name for name in options if name not in self.reset_options]:
-            known = ", ".join(self.reset_options) or "none"
-            raise SettingError(f"unknown reset option {unknown[0]!r} (known: {known})")
-        values = {name: self.reset_options[name](value) for name, value in options.items()}
+    def _overridden(self, values: Mapping[str, Any]) -> Iterator[None]:
         settings = self.world.settings
         usual = settings.copy()
         try:

@@ -45,12 +45,7 @@ class Snapshot:
     @classmethod
     def deserialize(cls, data: Mapping[str, Any]) -> Self:
         """The snapshot that ``serialize`` described. Arrays may have become nested lists."""
-        values = unwrap(data, cls.FORMAT, cls.VERSION)
-        names = {field.name for field in dataclasses.fields(cls)}
-        if missing := names - values.keys():
-            raise StateError(f"the {cls.FORMAT} state lacks {', '.join(sorted(missing))}")
-        if unknown := values.keys() - names:
-            raise StateError(f"a {cls.FORMAT} state has no {', '.join(sorted(map(str, unknown)))}")
+        values = unwrap(data, cls, cls.FORMAT, cls.VERSION)
         return copy.deepcopy(cls(**values).checked())
 
     def checked(self, **lengths: int) -> Self:
@@ -73,8 +68,8 @@ class Snapshot:
         )
 
 
-def unwrap(data: object, expected_format: str, version: int) -> dict[str, Any]:
-    """The fields of a serialized state, once its format and version are known to be ours."""
+def unwrap(data: object, cls: Any, expected_format: str, version: int) -> dict[str, Any]:
+    """The fields of a serialized dataclass, once its format and version are known to be ours."""
     if not isinstance(data, Mapping):
         raise StateError(f"a serialized state is a dict, not a {type(data).__name__}")
     values = dict(data)
@@ -83,6 +78,11 @@ def unwrap(data: object, expected_format: str, version: int) -> dict[str, Any]:
         raise StateError(f"expected a state of format {expected_format!r}, not {found_format!r}")
     if str(found_version) != str(version):
         raise StateError(f"this release reads state version {version}, not {found_version!r}")
+    names = {field.name for field in dataclasses.fields(cls)}
+    if missing := names - values.keys():
+        raise StateError(f"the state lacks {', '.join(sorted(missing))}")
+    if unknown := values.keys() - names:
+        raise StateError(f"a state of this format has no {', '.join(sorted(map(str, unknown)))}")
     return values
 
 

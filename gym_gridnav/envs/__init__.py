@@ -1,13 +1,5 @@
-"""The Gymnasium environments."""
+"""The Gymnasium environments, and the classes for writing your own."""
 
-from typing import TYPE_CHECKING
+from gym_gridnav.core.lazy import lazy_names
 
-from gym_gridnav.core.lazy import lazy_attributes
-
-if TYPE_CHECKING:
-    from gym_gridnav.envs.mapf import MAPFEnv
-    from gym_gridnav.envs.maze import MazeEnv
-
-__all__ = ["MAPFEnv", "MazeEnv"]
-
-__getattr__ = lazy_attributes(__name__, {"MAPFEnv": ".mapf", "MazeEnv": ".maze"})
+__getattr__, __dir__, __all__ = lazy_names(__name__, __file__)

@@ -1,6 +1,7 @@
-"""What all our environments have in common, compiled or not."""
+"""The ``gymnasium.Env`` that all our environments are."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -9,6 +10,7 @@ from gymnasium.error import ResetNeeded
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Scene
+from gym_gridnav.envs.engine import Engine, Transition
 from gym_gridnav.envs.keys import Control, Step, step_controls
 
 if TYPE_CHECKING:
@@ -17,57 +19,89 @@ if TYPE_CHECKING:
 
 
 class NavigationEnv(gymnasium.Env[Any, Any], ABC):
-    """Rendering and copying, given a scene and snapshots."""
+    """A family's subclass checks its settings, makes an engine, and names its expert and keys."""
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 5}  # noqa: RUF012
 
     # Made on first use, and left out of copies.
     _renderer: "Renderer | None" = None
     _window: "Viewer | None" = None
-    _expert: Any = None
+    _expert: Callable[[Any], Any] | None = None
 
-    def __init__(self, render_mode: str | None) -> None:
+    def __init__(self, engine: Engine, render_mode: str | None) -> None:
         if render_mode is not None:
             checks.choice("render_mode", render_mode, self.metadata["render_modes"])
-        self.render_mode = render_mode
+        self.engine, self.render_mode = engine, render_mode
+        self.observation_space, self.action_space = engine.observation_space, engine.action_space
         self.metadata = dict(self.metadata)  # Vector envs and users write to it.
-        self._started = False
-        self._running = False
+        self._started = self._running = False
 
-    @abstractmethod
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        checked = self.engine.check_options(options) if options else {}
+        super().reset(seed=seed)
+        is_new_stream = seed is not None or not self._started
+        result = self.engine.reset(self.np_random if is_new_stream else None, checked)
+        self._started = self._running = True
+        if self.render_mode == "human":
+            self.render()
+        return result
+
+    def step(self, action: Any) -> Transition:
+        if not self._running:
+            # Like Gymnasium's own environments, we let an episode that has ended run on.
+            self._require_reset()
+            gymnasium.logger.warn("step() was called after the episode ended; call reset() first")
+        transition = self.engine.step(action)
+        self._running = not (transition[2] or transition[3])
+        if self.render_mode == "human":
+            self.render()
+        return transition
+
+    @property
+    def max_steps(self) -> int:
+        return self.engine.max_steps
+
+    def observe(self) -> Any:
+        """The current observation, for instance after ``set_state``."""
+        self._require_reset()
+        return self.engine.observe()
+
     def get_state(self) -> Any:
         """A snapshot of everything, random generator and step count included."""
-
-    @abstractmethod
-    def set_state(self, state: Any) -> None:
-        """Go back to a snapshot, from this environment or one with the same settings."""
-
-    @abstractmethod
-    def expert_action(self) -> Any:
-        """A good action for the current state. Asking changes nothing."""
-
-    @abstractmethod
-    def action_masks(self) -> Array:
-        """False for the actions that are known to be futile."""
-
-    @abstractmethod
-    def _scene(self) -> Scene: ...
-
-    @abstractmethod
-    def _text(self) -> str: ...
+        self._require_reset()
+        return self.engine.snapshot()
 
     @property
     def state(self) -> Any:
         """The same as ``get_state()``."""
         return self.get_state()
 
+    def set_state(self, state: Any) -> None:
+        """Go back to a snapshot, from this environment or one with the same settings."""
+        self.engine.restore(state)
+        self._started = True
+        self._running = not state.terminated and state.t < self.max_steps
+
+    def action_masks(self) -> Array:
+        """False for the actions that are known to be futile."""
+        self._require_reset()
+        return self.engine.action_masks()
+
+    @abstractmethod
+    def new_expert(self) -> Callable[[Any], Any]:
+        """A function from a snapshot to an action, which may keep what it has worked out."""
+
+    def expert_action(self) -> Any:
+        """A good action for the current state. Asking changes nothing."""
+        if self._expert is None:
+            self._expert = self.new_expert()
+        return self._expert(self.get_state())
+
     def controls(self) -> list[Control]:
         """The keyboard layout."""
         return step_controls(self._action_steps())
-
-    def _action_steps(self) -> dict[Step, Any]:
-        """The action for each (row, col) step, from which the usual layout follows."""
-        return {}
 
     def get_keys_to_action(self) -> dict[tuple[int, ...], Any]:
         """The action for each tuple of pygame key codes."""
@@ -77,6 +111,10 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         """What a real-time game does while no key is held; None to pause."""
         return self._action_steps().get((0, 0))
 
+    def _action_steps(self) -> dict[Step, Any]:
+        """The action for each (row, col) step, from which the usual layout follows."""
+        return {}
+
     def describe_ending(self, info: dict[str, Any]) -> str:
         """A few words on an episode that has just terminated with ``info``."""
         return "success" if info.get("is_success") else "game over"
@@ -84,26 +122,24 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
     def frame(self) -> Array:
         """The picture of ``rgb_array``, whatever the render mode."""
         self._require_reset()
-        scene = self._scene()
         if self._renderer is None:
             from gym_gridnav.render.renderer import Renderer
 
             self._renderer = Renderer()
-        return self._renderer.draw(scene)
+        return self._renderer.draw(self._scene())
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":
             return self.frame()
         if self.render_mode == "ansi":
             self._require_reset()
-            return self._text()
+            return self.engine.text()
         if self.render_mode == "human":
             frame = self.frame()
             if self._window is None:
                 from gym_gridnav.render.window import Viewer
 
-                title = self.spec.id if self.spec else type(self).__name__
-                self._window = Viewer(title)
+                self._window = Viewer(self.spec.id if self.spec else type(self).__name__)
             self._window.present(frame, self.metadata["render_fps"])
         else:
             gymnasium.logger.warn("render() draws nothing: pass render_mode= to gymnasium.make")
@@ -114,14 +150,12 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
             self._window.close()
             self._window = None
 
+    def _scene(self) -> Scene:
+        return self.engine.scene()
+
     def _require_reset(self) -> None:
         if not self._started:
             raise ResetNeeded("call reset() first")
-
-    def _step_outside_episode(self) -> None:
-        """Like Gymnasium's own environments, we let an episode that has ended run on."""
-        self._require_reset()
-        gymnasium.logger.warn("step() was called after the episode ended; call reset() first")
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_renderer": None, "_window": None, "_expert": None}

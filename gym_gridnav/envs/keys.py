@@ -38,3 +38,11 @@ def step_controls(actions: Mapping[Step, Any]) -> list[Control]:
         for step, (name, keys) in _STEPS.items()
         if step in actions
     ]
+
+
+def numbered_controls(names: Mapping[int, str]) -> list[Control]:
+    """The keys 1 to 9 for the first nine of some actions."""
+    return [
+        Control(name, action, ((ord(digit),),))
+        for digit, (action, name) in zip("123456789", names.items(), strict=False)
+    ]

@@ -15,8 +15,9 @@ from gym_gridnav.core.generators import GENERATORS
 from gym_gridnav.core.limits import MAX_AGENTS, check_cells
 from gym_gridnav.core.moves import COL_STEP, MOTIONS, ROW_STEP
 from gym_gridnav.core.scene import Scene
+from gym_gridnav.envs.base import NavigationEnv
+from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.keys import Step
-from gym_gridnav.envs.single import CompiledEnv
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.instances import read_instance
 from gym_gridnav.io.lookup import find_map, find_scen
@@ -31,7 +32,7 @@ from gym_gridnav.sim.mapf.state import MAPFState
 _DEFAULT_AGENTS, _DEFAULT_SIZE, _DEFAULT_DENSITY = 8, 32, 0.2
 
 
-class MAPFEnv(CompiledEnv):
+class MAPFEnv(NavigationEnv):
     """Many agents, one map: each must reach its goal without colliding. See ``docs/mapf.md``.
 
     Args:
@@ -55,7 +56,6 @@ class MAPFEnv(CompiledEnv):
         max_steps: by default worked out from the map and the number of agents.
     """
 
-    simulation: MAPFSimulation
     highlighted: int | None = None  # an agent that pictures should point out
 
     def __init__(
@@ -84,21 +84,21 @@ class MAPFEnv(CompiledEnv):
         if num_agents is not None:
             count = checks.integer("num_agents", num_agents, 1, MAX_AGENTS)
         if scen is None:
-            _refuse("without scen", offset=offset or None)
+            checks.unused("without scen", offset=offset or None)
         layout: MapRecipe | Array
         if instance is not None:
-            _refuse("with instance", map=map, scen=scen, size=size, density=density)
+            checks.unused("with instance", map=map, scen=scen, size=size, density=density)
             layout, count = _checked_instance(instance, num_agents).grid, instance.num_agents
         elif map is None or (isinstance(map, str) and map in GENERATORS):
-            _refuse("with a generated map", scen=scen)
+            checks.unused("with a generated map", scen=scen)
             layout = _recipe(map or "random", size, density)
         else:
-            _refuse("with a fixed map", size=size, density=density)
+            checks.unused("with a fixed map", size=size, density=density)
             layout, map_file = _fixed_map(map)
             if scen is not None:
                 instance = read_instance(layout, map_file, find_scen(scen, map_file), count, offset)
 
-        config = MAPFConfig(
+        self.config = MAPFConfig(
             map=layout,
             instance=instance,
             num_agents=count,
@@ -113,20 +113,20 @@ class MAPFEnv(CompiledEnv):
             goal_reward=checks.number("goal_reward", goal_reward),
             max_steps=checks.step_limit(max_steps),
         )
-        super().__init__(MAPFSimulation(config, 1), render_mode)
+        super().__init__(CompiledEngine(MAPFSimulation(self.config, 1)), render_mode)
 
     @property
     def num_agents(self) -> int:
-        return self.simulation.config.num_agents
+        return self.config.num_agents
 
     def new_expert(self) -> Callable[[MAPFState], Array]:
-        return MAPFExpert(self.simulation.config)
+        return MAPFExpert(self.config)
 
     def _action_steps(self) -> dict[Step, Array]:
         """The keys move agent 0, and the others wait."""
         steps = [(0, 0), *zip(ROW_STEP.tolist(), COL_STEP.tolist(), strict=True)]
         first_only = np.arange(self.num_agents) == 0
-        actions = range(self.simulation.config.directions + 1)
+        actions = range(self.config.directions + 1)
         return {steps[action]: action * first_only for action in actions}
 
     def _scene(self) -> Scene:
@@ -134,12 +134,6 @@ class MAPFEnv(CompiledEnv):
         if self.highlighted is None:
             return scene
         return replace(scene, marks=[*scene.marks, *highlight(self.state, self.highlighted)])
-
-
-def _refuse(situation: str, **settings: object) -> None:
-    for name, value in settings.items():
-        if value is not None:
-            raise SettingError(f"{name} cannot be used {situation}")
 
 
 def _checked_instance(instance: object, num_agents: int | None) -> MAPFInstance:
@@ -154,7 +148,7 @@ def _checked_instance(instance: object, num_agents: int | None) -> MAPFInstance:
 
 def _recipe(generator: str, size: object, density: object) -> MapRecipe:
     if generator != "random":
-        _refuse(f"with map={generator!r}", density=density)
+        checks.unused(f"with map={generator!r}", density=density)
     shape = checks.integer_pair("size", checks.given_or(size, _DEFAULT_SIZE), 1)
     check_cells(*shape)
     share = checks.number("density", checks.given_or(density, _DEFAULT_DENSITY), 0, 1)

@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import check_cells
+from gym_gridnav.envs.base import NavigationEnv
+from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.keys import Step
-from gym_gridnav.envs.single import CompiledEnv
 from gym_gridnav.planners.maze import MazeExpert
 from gym_gridnav.sim.maze.config import OBSERVATIONS, MazeConfig
 from gym_gridnav.sim.maze.simulation import MazeSimulation
 from gym_gridnav.sim.maze.state import MazeState
 
 
-class MazeEnv(CompiledEnv):
+class MazeEnv(NavigationEnv):
     """Find the target in a perfect maze that is grown anew at each reset. See ``docs/maze.md``.
 
     Args:
@@ -32,8 +33,6 @@ class MazeEnv(CompiledEnv):
         shaping_gamma: the discount that the shaping assumes.
         max_steps: by default four times the cells of the largest maze.
     """
-
-    simulation: MazeSimulation
 
     def __init__(
         self,
@@ -57,7 +56,7 @@ class MazeEnv(CompiledEnv):
         min_cols, max_cols = _size_range("width_range", width_range)
         check_cells(max_rows, max_cols)
         step_reward = checks.number("step_reward", step_reward)
-        config = MazeConfig(
+        self.config = MazeConfig(
             min_rows=min_rows,
             max_rows=max_rows,
             min_cols=min_cols,
@@ -74,13 +73,13 @@ class MazeEnv(CompiledEnv):
             shaping_gamma=checks.number("shaping_gamma", shaping_gamma, 0, 1),
             max_steps=checks.step_limit(max_steps) or 4 * max_rows * max_cols,
         )
-        super().__init__(MazeSimulation(config, 1), render_mode)
+        super().__init__(CompiledEngine(MazeSimulation(self.config, 1)), render_mode)
 
     def new_expert(self) -> Callable[[MazeState], int]:
         return MazeExpert(noop=self._action_steps()[0, 0])
 
     def _action_steps(self) -> dict[Step, int]:
-        noop = self.simulation.config.action_start or 4
+        noop = self.config.action_start or 4
         return {(-1, 0): 0, (1, 0): 1, (0, -1): 2, (0, 1): 3, (0, 0): noop}
 
 

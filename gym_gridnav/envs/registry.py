@@ -11,6 +11,7 @@ class Entry(NamedTuple):
     summary: str
     env_class: str
     settings: Mapping[str, Any] = MappingProxyType({})
+    compiled: bool = True  # and so with a native vector environment
 
 
 ENVIRONMENTS = {
@@ -19,6 +20,21 @@ ENVIRONMENTS = {
         "MAPF in which each arrival brings a new goal", "MAPFEnv", {"on_goal": "respawn"}
     ),
     "gridnav/Maze-v0": Entry("Find the target in a new perfect maze", "MazeEnv"),
+    "gridnav/KeyDoor-v0": Entry("Fetch the key, then reach the door", "KeyDoorEnv"),
+    "gridnav/KeyDoorCorridor-v0": Entry(
+        "The same in a corridor", "KeyDoorEnv", {"level": "corridor", "blocking_walls": True}
+    ),
+    "gridnav/KeyDoorRooms-v0": Entry(
+        "The same in ten rooms on 32×32 cells",
+        "KeyDoorEnv",
+        {"level": "rooms", "key_reward": True, "max_steps": 1500},
+    ),
+    "gridnav/KeyDoorRandom-v0": Entry(
+        "The same in a new level each episode", "KeyDoorEnv", {"level": "random"}
+    ),
+    "gridnav/Beacon-v0": Entry("Walk to the beacon", "BeaconEnv", compiled=False),
+    "gridnav/Freeway-v0": Entry("Cross a busy road", "FreewayEnv", {"avg_cars": 0.1}, False),
+    "gridnav/Platformer-v0": Entry("Climb and jump to the goal", "PlatformerEnv", compiled=False),
 }
 
 
@@ -27,7 +43,9 @@ def register_all() -> None:
         gymnasium.register(
             env_id,
             entry_point=f"gym_gridnav.envs:{entry.env_class}",
-            vector_entry_point=f"gym_gridnav.envs.vector:{entry.env_class}",
+            vector_entry_point=f"gym_gridnav.envs.vector:{entry.env_class}"
+            if entry.compiled
+            else None,
             kwargs=dict(entry.settings),
             # The environments make both checks themselves, and each wrapper slows every step.
             order_enforce=False,

@@ -16,7 +16,8 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch import OBSERVE, RESET, SKIP, STEP
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import MAX_ENVS
-from gym_gridnav.envs.single import CompiledEnv
+from gym_gridnav.envs.base import NavigationEnv
+from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.threads import Threads
 
 
@@ -33,7 +34,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
 
     def __init__(
         self,
-        env_class: Callable[..., CompiledEnv],
+        env_class: Callable[..., NavigationEnv],
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         num_threads: int = 1,
@@ -49,7 +50,15 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             self._time_limit = checks.integer("max_episode_steps", max_episode_steps, 1)
 
         self._single = single = env_class(**settings)
-        self.simulation = single.simulation.resized(self.num_envs)
+        overrides = (
+            type(single).step is not NavigationEnv.step
+            or type(single).reset is not NavigationEnv.reset
+        )
+        if overrides or not isinstance(single.engine, CompiledEngine):
+            raise SettingError(
+                f"{type(single).__name__} runs in Python: use vectorization_mode='sync'"
+            )
+        self.simulation = single.engine.simulation.resized(self.num_envs)
         self._threads = Threads(
             self.simulation, checks.integer("num_threads", num_threads, 1, 1024)
         )
@@ -73,7 +82,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         simulation, options = self.simulation, dict(options or {})
         chosen = self._checked_mask(options.pop("reset_mask", self._everyone))
         seeds = self._checked_seeds(seed)
-        with simulation.overriding(options):
+        with simulation.overriding(checks.reset_options(options, simulation.reset_options)):
             for env in np.flatnonzero(chosen if seed is not None else ~simulation.started).tolist():
                 if seeds[env] is not None or not simulation.started[env]:
                     simulation.seed(env, seeding.np_random(seeds[env])[0])
@@ -196,6 +205,6 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
 
 def __getattr__(name: str) -> Callable[..., NativeVectorEnv]:
     """``gym_gridnav.envs.vector:MAPFEnv`` is the vector entry point for ``MAPFEnv``, and so on."""
-    if name not in envs.__all__:
+    if not name.endswith("Env"):
         raise AttributeError(name)
     return functools.partial(NativeVectorEnv, getattr(envs, name))

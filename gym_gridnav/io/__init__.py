@@ -1,12 +1,14 @@
-"""Reading and writing maps, scenarios and plans."""
+"""Reading and writing maps, scenarios, plans and levels."""
 
 from gym_gridnav.io.instances import load_instance
+from gym_gridnav.io.levels import load_level
 from gym_gridnav.io.maps import load_map, save_map
 from gym_gridnav.io.plans import load_paths, save_paths
 from gym_gridnav.io.scenarios import load_scen, save_scen
 
 __all__ = [
     "load_instance",
+    "load_level",
     "load_map",
     "load_paths",
     "load_scen",

@@ -31,5 +31,10 @@ def paint_cells(scene: Scene, scale: float) -> Array:
     # One tile for each colour, with a faint rule along two of its sides.
     tiles = np.tile(palette[:, None, None], (1, side, side, 1))
     if side >= _SMALLEST_RULED_CELL:
-        tiles[:, 0] = tiles[:, :, 0] = (palette * 0.92).astype(np.uint8)[:, None]
+        tiles[:, 0] = tiles[:, :, 0] = _ruled(palette)[:, None]
     return tiles[scene.cells].swapaxes(1, 2).reshape(rows * side, cols * side, 3)
+
+
+def _ruled(palette: Array) -> Array:
+    """Each colour a little nearer to grey."""
+    return (palette * 0.88 + 12).astype(np.uint8)

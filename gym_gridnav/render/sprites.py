@@ -83,6 +83,23 @@ def _coverage(shape: Shape, size: int) -> Array:
             # Fold the plane onto half of one point, whose side is then a straight line.
             angle = np.abs((np.arctan2(x, -signed_y) + np.pi / 5) % (2 * np.pi / 5) - np.pi / 5)
             inside = np.hypot(x, y) * (np.cos(angle) + 2.3 * np.sin(angle)) <= 1
+        case Shape.SQUARE:
+            inside = np.ones_like(x, np.bool_)
+        case Shape.KEY:
+            bow = np.abs(np.hypot(signed_x + 0.52, y) - 0.34) <= 0.13
+            shaft = (signed_x > -0.2) & (signed_x < 0.95) & (y <= 0.11)
+            teeth = (np.abs(np.abs(signed_x - 0.66) - 0.19) <= 0.1) & (
+                np.abs(signed_y - 0.2) <= 0.24
+            )
+            inside = bow | shaft | teeth
+        case Shape.DOOR:
+            arch = np.hypot(x, np.minimum(signed_y + 0.2, 0)) <= 0.8
+            keyhole = (np.hypot(x, signed_y) <= 0.2) | (
+                (x <= 0.08) & (np.abs(signed_y - 0.25) <= 0.25)
+            )
+            inside = arch & ~keyhole
+        case Shape.ROPE:
+            inside = (x <= 0.14) | (np.hypot(x, y) <= 0.27)
         case Shape.FRAME:
             inside = np.maximum(x, y) >= 1 - max(1, round(size / 12)) * pixel
     blocks = inside.reshape(size, _SUPERSAMPLING, size, _SUPERSAMPLING)

@@ -1,6 +1,7 @@
 """``gridnav fetch``, against a server on the loopback interface."""
 
 import functools
+import gc
 import hashlib
 import http.server
 import threading
@@ -64,10 +65,13 @@ def test_existing_files_are_kept(site, gridnav, workdir):
     assert mine.read_text() == "edited"
 
 
+# pooch leaves the response of a failed download to the garbage collector.
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
 @pytest.mark.parametrize(("damage", "cause"), [("write_text", "SHA256"), ("unlink", "404")])
 def test_a_bad_download_is_refused(site, gridnav, workdir, damage, cause):
     folder, command = site
     getattr(folder / "mapf-map.zip", damage)("changed")
     status, _, errors = gridnav(command)
+    gc.collect()
     assert (status, cause in errors) == (2, True)
     assert not list((workdir / "cache").rglob("*.map"))

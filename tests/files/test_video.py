@@ -78,6 +78,8 @@ def test_mp4_of_odd_size_is_padded_not_rescaled(tmp_path):
     write(tmp_path / "a.mp4", moving_blocks(12), fps=6)
     with imageio.get_reader(tmp_path / "a.mp4") as reader:
         frames, meta = list(reader.iter_data()), reader.get_meta_data()
+    del reader
+    gc.collect()
     assert (len(frames), meta["fps"], frames[0].shape) == (12, 6, (38, 54, 3))
     *_, last = moving_blocks(12)
     assert np.abs(frames[-1][:37, :53] - last.astype(int)).mean() < 8

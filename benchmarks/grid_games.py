@@ -1,0 +1,27 @@
+"""Key-door levels, and games written in plain Python."""
+
+from benchmarks.harness import Row, peer, single_rate, threads_row, vector_rate, yardstick_row
+
+RANDOM = "gridnav/KeyDoorRandom-v0"
+
+
+def key_door():
+    work = "KeyDoorRandom step, 8×8, window"
+    yield yardstick_row(work, single_rate(RANDOM, observation="window"), 10)
+    batch, theirs = vector_rate(RANDOM, 1024, observation="window"), peer("xminigrid")["steps"]
+    yield Row(f"{work}, 1,024 envs", batch, "steps/s", "xminigrid", theirs, 20)
+    yield yardstick_row(f"{work}, 1,024 envs", batch, 375)
+    yield threads_row(work, RANDOM, 65_536, observation="window")
+    yield yardstick_row("KeyDoor step, pixels", single_rate("gridnav/KeyDoor-v0"), 4)
+    yield yardstick_row("KeyDoor step, pixels, 64 envs", vector_rate("gridnav/KeyDoor-v0", 64))
+    yield yardstick_row("KeyDoorRooms step, pixels", single_rate("gridnav/KeyDoorRooms-v0"))
+    large = vector_rate(RANDOM, 1024, observation="window", size=64, rooms=30, keys=6)
+    yield yardstick_row("KeyDoorRandom step, 64×64, 30 rooms, 6 keys, window, 1,024 envs", large)
+
+
+def plain_python():
+    for name, target in (("Beacon", 1.5), ("Freeway", None), ("Platformer", None)):
+        yield yardstick_row(f"{name} step, pixels", single_rate(f"gridnav/{name}-v0"), target)
+
+
+GROUPS = [key_door, plain_python]

@@ -1,0 +1,16 @@
+from ..sim.tiles.direction import Direction as Direction
+from ..sim.tiles.legend import Tile as Tile
+from ..sim.tiles.objects import GridObject as GridObject
+from ..sim.tiles.objects import GridWorld as GridWorld
+from .authoring.grid_env import GridEnv as GridEnv
+from .authoring.grid_env import Outcome as Outcome
+from .authoring.grid_env import State as State
+from .authoring.hero_env import HeroEnv as HeroEnv
+from .authoring.hero_env import create_world_from_string_map as create_world_from_string_map
+from .authoring.state import GameState as GameState
+from .games.beacon import BeaconEnv as BeaconEnv
+from .games.freeway import FreewayEnv as FreewayEnv
+from .games.platformer import PlatformerEnv as PlatformerEnv
+from .key_door import KeyDoorEnv as KeyDoorEnv
+from .mapf import MAPFEnv as MAPFEnv
+from .maze import MazeEnv as MazeEnv

@@ -1,0 +1,1 @@
+"""The classes on which users write their own grid games."""

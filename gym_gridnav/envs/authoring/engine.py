@@ -1,0 +1,132 @@
+"""Runs a game through its three methods."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gym_gridnav.core import checks
+from gym_gridnav.core.actions import DiscreteActions
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.errors import StateError
+from gym_gridnav.core.scene import Scene
+from gym_gridnav.envs import spaces
+from gym_gridnav.envs.authoring.observer import Observer
+from gym_gridnav.envs.authoring.state import GameState, check_game
+from gym_gridnav.envs.engine import Engine, Transition
+from gym_gridnav.sim.tiles.legend import BASIC_NAMES, HERO
+from gym_gridnav.sim.tiles.objects import GridObject
+from gym_gridnav.sim.tiles.scene import objects_scene
+
+if TYPE_CHECKING:
+    from gym_gridnav.envs.authoring.grid_env import GridEnv
+
+
+@contextmanager
+def borrowed_randomness(game: "GridEnv") -> Iterator[None]:
+    """Let a game run on a fixed stream, and then give it back its own untouched."""
+    own = game._np_random, game._np_random_seed
+    game.np_random = np.random.default_rng(0)
+    try:
+        yield
+    finally:
+        game._np_random, game._np_random_seed = own
+
+
+class PythonEngine(Engine):
+    def __init__(
+        self, game: "GridEnv", observation: str, radius: int, pixel_size: object, max_steps: int
+    ) -> None:
+        self._game, self.max_steps = game, max_steps
+        with borrowed_randomness(game):
+            size, objects = game.get_gridstate(self._first_state())
+        names = [*BASIC_NAMES[:HERO], *game.tile_names, *sorted({thing.name for thing in objects})]
+        game.tile_names = tuple(dict.fromkeys(names))
+        size = checks.integer_pair("the grid's size", size, 1)
+        self._observer = Observer(observation, size, game.tile_names, radius, pixel_size)
+        self._actions = DiscreteActions(
+            checks.integer("the number of actions", len(game.actions), 1) - 1
+        )
+        self.observation_space = spaces.observation_space((self._observer.part,))
+        self.action_space = spaces.action_space(self._actions)
+
+    def check_options(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        return checks.reset_options(options, {})
+
+    def reset(
+        self, new_stream: np.random.Generator | None, options: Mapping[str, Any]
+    ) -> tuple[Any, dict[str, Any]]:
+        # A game may hand out the same first state every time, and go on to change it.
+        self._state = self._isolated(self._first_state())
+        self._t, self._terminated = 0, False
+        return self.observe(), {"is_success": False, **self._game.get_info(self._state)}
+
+    def step(self, action: Any) -> Transition:
+        if type(action) is not int or action not in self._actions.plain:
+            self._actions.load(slot := np.zeros((), np.int64), action)
+            action = int(slot)
+        self._state, reward, self._terminated, info = self._advance(self._state, action)
+        self._t += 1
+        truncated = not self._terminated and self._t >= self.max_steps
+        info = {**self._game.get_info(self._state), **info}
+        return self.observe(), reward, self._terminated, truncated, info
+
+    def imagine(self, state: dict[str, Any], action: int) -> tuple[Any, float, bool, bool]:
+        """The next state, the reward, whether it ends and whether it wins; ``state`` is kept."""
+        following, reward, ended, info = self._advance(self._isolated(state), action)
+        return following, reward, ended, info["is_success"]
+
+    def observe(self) -> Array:
+        return self._observer.observe(self._objects(self._state), self._state["hero"])
+
+    def snapshot(self) -> GameState:
+        rng = dict(self._game.np_random.bit_generator.state)
+        return GameState(self._t, self._terminated, rng, self._isolated(self._state))
+
+    def restore(self, state: Any) -> None:
+        if not isinstance(state, GameState):
+            raise StateError(f"expected a GameState, not a {type(state).__name__}")
+        check_game(state.game, "the game's state")
+        self._objects(state.game)
+        state.load_into(self._game.np_random)
+        self._t, self._terminated, self._state = (
+            state.t,
+            state.terminated,
+            self._isolated(state.game),
+        )
+
+    def action_masks(self) -> Array:
+        return np.array(self._game.get_action_mask(self._state), np.bool_)
+
+    def scene(self) -> Scene:
+        return objects_scene(self._observer.size, self._objects(self._state), f"step {self._t}")
+
+    def text(self) -> str:
+        letters = np.full(self._observer.size, ".")
+        for thing in self._objects(self._state):
+            letters[thing.pos] = self._game.letter_of(thing)
+        return "".join("".join(row) + "\n" for row in letters)
+
+    def _first_state(self) -> dict[str, Any]:
+        state = self._game.get_init_state()
+        check_game(state, "what get_init_state() returns")
+        return state
+
+    def _advance(
+        self, state: dict[str, Any], action: int
+    ) -> tuple[Any, float, bool, dict[str, Any]]:
+        following, reward, ended, info = self._game.get_next_state(state, action)
+        return (
+            following,
+            float(reward),
+            bool(ended),
+            {"is_success": bool(ended and reward > 0), **info},
+        )
+
+    def _objects(self, state: dict[str, Any]) -> list[GridObject]:
+        return self._observer.layered(*self._game.get_gridstate(state))
+
+    def _isolated(self, state: dict[str, Any]) -> dict[str, Any]:
+        return state if self._game.immutable_states else copy.deepcopy(state)

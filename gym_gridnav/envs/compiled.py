@@ -1,0 +1,104 @@
+"""A compiled simulation as the engine of a single environment."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from gym_gridnav.core import checks
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch import OBSERVE, OUTCOME, RESET, STEP
+from gym_gridnav.core.scene import Scene
+from gym_gridnav.core.simulation import Simulation
+from gym_gridnav.envs import spaces
+from gym_gridnav.envs.engine import Engine, Transition
+
+_CHEAPER_TO_COPY = 32_768  # bytes; above this, the kernel writes straight into new arrays
+_INTEGERS = (int, np.int64)
+
+
+class CompiledEngine(Engine):
+    """A batch of one."""
+
+    def __init__(self, simulation: Simulation[Any, Any]) -> None:
+        self.simulation = simulation
+        self.observation_space = spaces.observation_space(simulation.parts)
+        self.action_space = spaces.action_space(simulation.action_set)
+        self.max_steps = simulation.max_steps
+
+    @functools.cached_property
+    def step(self) -> Callable[..., Transition]:  # type: ignore[override]
+        """Takes an action, and optionally another command of ``core.batch`` than to step.
+
+        A small step spends its time in Python, not in the rules, so all look-ups are done here.
+        """
+        simulation = self.simulation
+        advance, outcome_of = simulation.advance, simulation.world.episode.item
+        commands, action_slot = simulation.commands.data, simulation.actions[0, ...]
+        plain_actions, load_action = simulation.action_set.plain, simulation.action_set.load
+        scalars = list(enumerate(simulation.info_scalars, len(OUTCOME)))
+        info_arrays = [(key, values[0]) for key, values in simulation.info_arrays.items()]
+        buffers = simulation.new_observations()
+        views = [
+            (part.name, array[0]) for part, array in zip(simulation.parts, buffers, strict=True)
+        ]
+        is_large, is_dict = simulation.observation_bytes > _CHEAPER_TO_COPY, len(views) > 1
+
+        def run(action: Any, command: int = STEP) -> Transition:
+            if type(action) in _INTEGERS and action in plain_actions:
+                action_slot[()] = action
+            elif command == STEP:
+                load_action(action_slot, action)
+            commands[0] = command
+            arrays = simulation.new_observations() if is_large else buffers
+            advance(arrays, 0, 1)
+            if is_large:
+                observation = simulation.observation_of(arrays, 0)
+            elif is_dict:
+                observation = {}
+                for name, view in views:
+                    observation[name] = view.copy()
+            else:
+                observation = views[0][1].copy()
+            outcome, info = outcome_of(0), {}
+            for index, key in scalars:
+                info[key] = outcome[index]
+            for key, view in info_arrays:
+                info[key] = view.copy()
+            return observation, outcome[1], outcome[2], outcome[3], info
+
+        return run
+
+    def check_options(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        return checks.reset_options(options, self.simulation.reset_options)
+
+    def reset(
+        self, new_stream: np.random.Generator | None, options: Mapping[str, Any]
+    ) -> tuple[Any, dict[str, Any]]:
+        if new_stream is not None:
+            self.simulation.seed(0, new_stream)
+        with self.simulation.overriding(options):
+            observation, _, _, _, info = self.step(None, RESET)
+        return observation, info
+
+    def observe(self) -> Any:
+        return self.step(None, OBSERVE)[0]
+
+    def snapshot(self) -> Any:
+        return self.simulation.snapshot(0)
+
+    def restore(self, state: Any) -> None:
+        self.simulation.restore(0, state)
+
+    def action_masks(self) -> Array:
+        return self.simulation.action_masks()[0]
+
+    def scene(self) -> Scene:
+        return self.simulation.scene(0)
+
+    def text(self) -> str:
+        return self.simulation.text(0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "step"}

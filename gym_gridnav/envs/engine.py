@@ -1,0 +1,47 @@
+"""What runs an environment's rules: compiled code, or a game written in Python."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import Space
+
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.scene import Scene
+
+Transition: TypeAlias = tuple[Any, float, bool, bool, dict[str, Any]]
+
+
+class Engine(ABC):
+    observation_space: Space[Any]
+    action_space: Space[Any]
+    max_steps: int
+    step: Callable[[Any], Transition]  # An attribute, so that an engine can prepare a quick one.
+
+    @abstractmethod
+    def check_options(self, options: Mapping[str, Any]) -> Mapping[str, Any]: ...
+
+    @abstractmethod
+    def reset(
+        self, new_stream: np.random.Generator | None, options: Mapping[str, Any]
+    ) -> tuple[Any, dict[str, Any]]:
+        """``new_stream`` is given on the first reset and with every seed. Options are checked."""
+
+    @abstractmethod
+    def observe(self) -> Any: ...
+
+    @abstractmethod
+    def snapshot(self) -> Any: ...
+
+    @abstractmethod
+    def restore(self, state: Any) -> None: ...
+
+    @abstractmethod
+    def action_masks(self) -> Array: ...
+
+    @abstractmethod
+    def scene(self) -> Scene: ...
+
+    @abstractmethod
+    def text(self) -> str: ...

@@ -1,0 +1,188 @@
+"""``gridnav/KeyDoor-v0`` and its relatives: any ASCII level, under a legend that is data."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gym_gridnav.core import checks
+from gym_gridnav.core.errors import LevelError, SettingError
+from gym_gridnav.core.limits import check_cells
+from gym_gridnav.core.moves import MOTIONS
+from gym_gridnav.core.painting import pixel_shape
+from gym_gridnav.envs.authoring.grid_env import Outcome, State
+from gym_gridnav.envs.authoring.hero_env import HeroEnv
+from gym_gridnav.envs.base import NavigationEnv
+from gym_gridnav.envs.compiled import CompiledEngine
+from gym_gridnav.envs.key_door_bridge import Bridge
+from gym_gridnav.io.levels import LevelSource, load_level
+from gym_gridnav.planners.key_door import KeyDoorExpert, shortest_win
+from gym_gridnav.sim.tiles.config import OBSERVATIONS, KeyDoorConfig, LevelRecipe
+from gym_gridnav.sim.tiles.direction import EIGHT_WAYS, FOUR_WAYS, Direction
+from gym_gridnav.sim.tiles.generate import most_rooms
+from gym_gridnav.sim.tiles.legend import (
+    BASIC_NAMES,
+    HERO_WITH_KEY,
+    LOCK_LETTERS,
+    Tile,
+    extended_legend,
+)
+from gym_gridnav.sim.tiles.objects import GridObject
+from gym_gridnav.sim.tiles.simulation import KeyDoorSimulation
+
+_GAME_METHODS = (
+    "get_init_state", "get_next_state", "get_gridstate", "get_info", "get_action_mask", "letter_of"
+)  # fmt: skip
+
+
+class KeyDoorEnv(HeroEnv):
+    """Fetch the key, then reach the door. See ``docs/key-door.md``.
+
+    A subclass that overrides a game method runs in Python, through its overrides. Its states are
+    dicts of "world", "hero" and "keys", a frozenset of names.
+
+    Args:
+        level: rows, a multi-line string, a file, a bundled name, or "random".
+        key_reward: keys pay 1.
+        blocking_walls: walls block, rather than end the episode with -1.
+        motion: "4" or "8" directions.
+        observation: "pixels", "tiles" or "window".
+        legend: tiles to add or replace, by character.
+        actions: directions or their names, in place of those of ``motion``.
+        size, rooms, keys: of a random level; by default 8, 2 (or ``keys``) and 1.
+        allow_unwinnable: do not refuse a level that cannot be won.
+        pixel_size: (height, width) or one number; by default 84, or more for a larger level.
+        obs_radius: how far the window sees.
+        max_steps: by default 200, or more where a win can take long.
+    """
+
+    def __init__(
+        self,
+        level: LevelSource = "classic",
+        key_reward: bool = False,
+        blocking_walls: bool = False,
+        motion: str | int = "4",
+        observation: str = "pixels",
+        *,
+        legend: Mapping[str, Tile] | None = None,
+        actions: Sequence[Direction | str] | None = None,
+        size: int | tuple[int, int] | None = None,
+        rooms: int | None = None,
+        keys: int | None = None,
+        allow_unwinnable: bool = False,
+        pixel_size: int | tuple[int, int] | None = None,
+        obs_radius: int = 5,
+        max_steps: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        layout: LevelRecipe | tuple[str, ...]
+        if isinstance(level, str) and level == "random":
+            checks.unused("with level='random'", legend=legend, actions=actions)
+            layout, tiles = _recipe(size, rooms, keys), extended_legend(None)
+            shape = layout.shape
+        else:
+            checks.unused("with a fixed level", size=size, rooms=rooms, keys=keys)
+            self.level = load_level(level, legend)
+            layout, tiles, shape = self.level.rows, dict(self.level.legend), self.level.shape
+        if checks.flag("blocking_walls", blocking_walls):
+            tiles["W"] = replace(tiles["W"], blocks=True)
+        if checks.flag("key_reward", key_reward):
+            tiles |= {x: replace(t, reward=t.reward or 1) for x, t in tiles.items() if t.gives}
+        self.actions = EIGHT_WAYS if checks.choice("motion", motion, MOTIONS) == "8" else FOUR_WAYS
+        if actions is not None:
+            self.actions = tuple(map(Direction.named, np.array(actions, object).flat))
+            checks.integer("the number of actions", len(self.actions), 1, len(EIGHT_WAYS))
+        config = KeyDoorConfig(
+            level=layout,
+            legend=tiles,
+            directions=tuple(self.actions),
+            observation=checks.choice("observation", observation, OBSERVATIONS),
+            obs_radius=checks.radius(obs_radius),
+            pixel_shape=pixel_shape(pixel_size, shape),
+            max_steps=checks.step_limit(max_steps) or 0,
+        )
+        self.tile_names = config.tile_names
+        self.blocking = {tile.name for tile in tiles.values() if tile.blocks}
+
+        cls = type(self)
+        overridden = any(
+            getattr(cls, name) is not getattr(KeyDoorEnv, name) for name in _GAME_METHODS
+        )
+        # Overrides may offer a way to win that the legend does not know of.
+        checked = not checks.flag("allow_unwinnable", allow_unwinnable) and not overridden
+        self.config = replace(config, max_steps=_step_limit(config, checked))
+        if overridden:
+            limits = {"obs_radius": obs_radius, "max_steps": self.config.max_steps}
+            super().__init__(
+                observation=observation, pixel_size=pixel_size, render_mode=render_mode, **limits
+            )
+        else:
+            NavigationEnv.__init__(
+                self, CompiledEngine(KeyDoorSimulation(self.config, 1)), render_mode
+            )
+
+    def get_init_state(self) -> State:
+        return self._bridge.first_state(self.np_random)
+
+    def get_next_state(self, state: State, action: int) -> Outcome:
+        """The compiled rules. The state that is given stays as it is."""
+        return self._bridge.next_state(state, action)
+
+    def get_gridstate(self, state: State) -> tuple[Sequence[int], list[GridObject]]:
+        size, objects = super().get_gridstate(state)
+        if state["keys"]:
+            objects[-1] = objects[-1].moved_to(objects[-1].pos)
+            objects[-1].name = BASIC_NAMES[HERO_WITH_KEY]
+        return size, objects
+
+    def get_info(self, state: State) -> dict[str, Any]:
+        return {"has_key": bool(state["keys"]), **super().get_info(state)}
+
+    def get_action_mask(self, state: State) -> Sequence[bool]:
+        if type(self).get_next_state is not KeyDoorEnv.get_next_state:
+            return super().get_action_mask(state)  # The legend no longer says what is futile.
+        return self._bridge.action_mask(state)
+
+    def letter_of(self, thing: GridObject) -> str:
+        letters = dict(zip(self.config.tile_names, self.config.letters, strict=True))
+        return letters.get(thing.name) or super().letter_of(thing)
+
+    def new_expert(self) -> Callable[[Any], int]:
+        if isinstance(self.engine, CompiledEngine):
+            return KeyDoorExpert(self.config)
+        return super().new_expert()
+
+    @functools.cached_property
+    def _bridge(self) -> Bridge:
+        return Bridge(self.config)
+
+
+def _recipe(size: object, rooms: object, keys: object) -> LevelRecipe:
+    shape = checks.integer_pair("size", checks.given_or(size, 8), 4)
+    check_cells(*shape)
+    chain = checks.integer("keys", checks.given_or(keys, 1), 1, len(LOCK_LETTERS) + 1)
+    count = checks.integer(
+        "rooms", checks.given_or(rooms, max(chain, min(2, most_rooms(shape)))), chain
+    )
+    if count > (most := min(most_rooms(shape), 4096)):
+        raise SettingError(
+            f"a size of {shape[0]}×{shape[1]} holds at most {most} rooms, not {count}"
+        )
+    return LevelRecipe(shape, count, chain)
+
+
+def _step_limit(config: KeyDoorConfig, must_be_winnable: bool) -> int:
+    """The limit that was given, or one that leaves time to win."""
+    rows, cols = config.shape
+    longest = rows * cols * (len(config.key_names) + 1)  # No shortest win visits a cell more often.
+    if must_be_winnable and not isinstance(config.level, LevelRecipe):
+        win = shortest_win(KeyDoorSimulation(config, 1))
+        if win is None:
+            raise LevelError(
+                "the level cannot be won: the hero can reach no door with its key, and no goal. "
+                "allow_unwinnable=True makes it anyway"
+            )
+        longest = 4 * win[0]
+    return config.max_steps or max(200, longest)

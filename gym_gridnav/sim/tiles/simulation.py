@@ -1,0 +1,187 @@
+"""Key-door games as a batch simulation: builds the world and connects it to the compiled rules."""
+
+import numpy as np
+
+from gym_gridnav.core.actions import DiscreteActions
+from gym_gridnav.core.arrays import Array, Record
+from gym_gridnav.core.batch import Outputs, advance, common_arrays
+from gym_gridnav.core.compiler import kernel
+from gym_gridnav.core.errors import StateError
+from gym_gridnav.core.intrinsics import flat, select
+from gym_gridnav.core.limits import check_memory
+from gym_gridnav.core.painting import pack
+from gym_gridnav.core.scene import Scene
+from gym_gridnav.core.simulation import Simulation
+from gym_gridnav.sim.tiles.config import MAX_KEY_KINDS, KeyDoorConfig, LevelRecipe
+from gym_gridnav.sim.tiles.legend import BASIC_NAMES, FLOOR, HERO, HERO_COLOUR, HERO_LETTER, OUTSIDE
+from gym_gridnav.sim.tiles.observe import (
+    observation_part,
+    observe_pixels,
+    observe_tiles,
+    observe_window,
+)
+from gym_gridnav.sim.tiles.rules import reset, step, try_move
+from gym_gridnav.sim.tiles.scene import key_door_scene
+from gym_gridnav.sim.tiles.state import (
+    EPISODE,
+    HERO_RECORD,
+    ROOM,
+    RULE,
+    SETTINGS,
+    KeyDoorState,
+    Rules,
+    Scratch,
+    World,
+)
+
+_UNKNOWN = 255
+
+
+@kernel
+def _with_pixels(
+    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
+) -> None:
+    advance(reset, step, observe_pixels, world, commands, actions, out, first, last)
+
+
+@kernel
+def _with_tiles(
+    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
+) -> None:
+    advance(reset, step, observe_tiles, world, commands, actions, out, first, last)
+
+
+@kernel
+def _with_window(
+    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
+) -> None:
+    advance(reset, step, observe_window, world, commands, actions, out, first, last)
+
+
+_KERNELS = {"pixels": _with_pixels, "tiles": _with_tiles, "window": _with_window}
+
+
+class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
+    state_type = KeyDoorState
+    world: World
+
+    def __init__(self, config: KeyDoorConfig, num_envs: int) -> None:
+        self.margin = config.obs_radius if config.observation == "window" else 1
+        self._codes = np.frombuffer(config.letters.encode(), np.uint8)
+        self._ids = np.full(256, _UNKNOWN, np.uint8)
+        for letter in config.letters_in_use:
+            self._ids[ord(letter)] = config.letters.index(letter)
+        part = observation_part(
+            config.observation,
+            config.shape,
+            config.pixel_shape,
+            config.obs_radius,
+            len(self._codes),
+        )
+        world = self._build_world(config, num_envs)
+        actions = DiscreteActions(len(config.directions) - 1)
+        kernel = _KERNELS[config.observation]
+        super().__init__(config, world, kernel, (part,), actions, {"position": world.position})
+
+    def snapshot(self, env: int) -> KeyDoorState:
+        return KeyDoorState(
+            **self._basics(env),
+            tiles=self._codes.take(self._interior(self.world.tiles[env])),
+            hero=self.world.position[env].copy(),
+            keys=self.world.hero.item(env)[1],
+        )
+
+    def _restore(self, env: int, state: KeyDoorState) -> KeyDoorState:
+        rows, cols = self.config.shape
+        state = state.checked(rows=rows, cols=cols)
+        ids, (row, col) = self._ids.take(state.tiles), state.hero.tolist()
+        if ids.max() == _UNKNOWN:
+            letter = chr(state.tiles.flat[ids.argmax()])
+            raise StateError(f"the state has a tile {letter!r}, which this level does not")
+        if not (0 <= row < rows and 0 <= col < cols):
+            raise StateError("the state's hero is outside the level")
+        if state.keys >> len(self.config.key_names):
+            raise StateError("the state holds a key that this level does not have")
+        self._interior(self.world.tiles[env])[:] = ids
+        cell = (row + self.margin) * self.world.tiles.shape[2] + col + self.margin
+        self.world.hero[env] = (cell, state.keys, True)
+        self.world.position[env] = state.hero
+        return state
+
+    def scene(self, env: int) -> Scene:
+        return key_door_scene(self.config, self.snapshot(env))
+
+    def text(self, env: int) -> str:
+        return f"{self.snapshot(env)}\n"
+
+    def action_masks(self) -> Array:
+        masks = np.empty((self.num_envs, len(self.config.directions)), np.bool_)
+        _fill_masks(masks, self.world.rules, self.world.tiles, self.world.hero)
+        return masks
+
+    def _interior(self, padded: Array) -> Array:
+        return padded[self.margin : -self.margin, self.margin : -self.margin]
+
+    def _build_world(self, config: KeyDoorConfig, num_envs: int) -> World:
+        rows, cols = config.shape
+        padded = (rows + 2 * self.margin, cols + 2 * self.margin)
+        check_memory(num_envs * padded[0] * padded[1], f"{num_envs} levels of this size")
+        settings = {"max_steps": config.max_steps, "margin": self.margin, "rooms": 0, "keys": 0}
+        fresh = np.full(padded, OUTSIDE, np.uint8)
+        if isinstance(config.level, LevelRecipe):
+            settings |= {"start": 0, "rooms": config.level.rooms, "keys": config.level.keys}
+            self._interior(fresh)[:] = self._ids[ord("W")]
+            self._interior(fresh)[1:-1, 1:-1] = FLOOR
+        else:
+            codes = np.frombuffer("".join(config.level).encode(), np.uint8).reshape(rows, cols)
+            self._interior(fresh)[:] = np.where(codes == ord(HERO_LETTER), HERO, self._ids[codes])
+            settings["start"] = int(np.argmax(fresh == HERO))
+            fresh.flat[settings["start"]] = FLOOR
+        steps = [(way.down * padded[1], way.across) for way in config.directions]
+        flooded = fresh.size if settings["keys"] > 1 else 0
+        return World(
+            *common_arrays(num_envs, SETTINGS, settings, EPISODE),
+            rules=Rules(_compile_legend(config)[None], np.array([steps])),
+            fresh_tiles=fresh.reshape(1, -1),
+            tiles=np.tile(fresh, (num_envs, 1, 1)),
+            hero=np.array([(settings["start"], 0, False)] * num_envs, HERO_RECORD),
+            position=np.zeros((num_envs, 2), np.int64),
+            scratch=Scratch(
+                colours=np.zeros((1, rows, cols), np.uint32),
+                rooms=np.zeros((1, settings["rooms"]), ROOM),
+                reached=np.zeros((1, flooded), np.bool_),
+                queue=np.zeros((1, flooded), np.int32),
+            ),
+        )
+
+
+def _compile_legend(config: KeyDoorConfig) -> Record:
+    def bit(key: str | None) -> int:
+        if key is None:
+            return 0
+        return 1 << (config.key_names.index(key) if key in config.key_names else MAX_KEY_KINDS)
+
+    rules = np.zeros(len(config.letters), RULE)
+    rules["blocks"][OUTSIDE], rules["colour"][HERO] = True, pack(HERO_COLOUR)
+    for index, tile in enumerate(config.legend.values(), len(BASIC_NAMES)):
+        keys = bit(tile.needs), bit(tile.gives)
+        flags = tile.blocks, tile.vanishes, tile.ends or tile.wins, tile.wins
+        rules[index] = (tile.reward, *keys, pack(tile.rgb), *flags)
+    return rules
+
+
+@kernel
+def _fill_masks(masks: Array, all_rules: Rules, tiles: Array, heroes: Record) -> None:
+    """Rule out moves that are blocked or that lose, unless there is nothing else."""
+    rules = select(all_rules, 0)
+    for env in range(len(masks)):
+        hero, allowed = heroes[env], 0
+        for action in range(masks.shape[1]):
+            cell, tile = try_move(rules, flat(tiles[env]), hero.cell, hero.keys, action)
+            rule = rules.legend[tile]
+            waits = rules.steps[action, 0] == rules.steps[action, 1] == 0
+            loses = rule.ends and not rule.wins and rule.reward <= 0
+            masks[env, action] = (waits or cell != hero.cell) and not loses
+            allowed += masks[env, action]
+        if not allowed:
+            masks[env][:] = True
