@@ -1,14 +1,13 @@
 """How everything is timed, ours and the peers' alike. Only the standard library is needed."""
 
-import statistics
 import time
 
-ROUNDS = 5
-ROUND_SECONDS = 0.25
+ROUNDS = 8
+ROUND_SECONDS = 0.12
 
 
 def rate(work, units=1):
-    """Units per second that ``work()`` does: the median of several rounds, after a warm-up."""
+    """Units per second that ``work()`` does: the best of several rounds, after a warm-up."""
     work()
     rates = []
     for _ in range(ROUNDS):
@@ -17,7 +16,7 @@ def rate(work, units=1):
             work()
             calls += 1
         rates.append(calls * units / elapsed)
-    return statistics.median(rates)
+    return max(rates)
 
 
 def step_rate(env, actions, units=1, ended=bool):

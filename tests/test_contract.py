@@ -202,16 +202,18 @@ def test_bad_settings_and_options_are_named(make):
         make().reset(options={"colour": "red"})
 
 
-def test_the_expert_depends_on_the_state_alone_and_changes_nothing(make):
-    env = mid_episode(make).unwrapped
-    for _ in range(15):
+def test_the_expert_is_reproducible_and_changes_nothing(make):
+    env, twin = mid_episode(make).unwrapped, make(max_steps=12).unwrapped
+    for step in range(15):
         state = env.get_state()
         action = env.expert_action()
         assert action in env.action_space
         assert env.get_state() == state
-        fresh = make(max_steps=12).unwrapped
-        fresh.set_state(state)
-        assert_same(fresh.expert_action(), action)
+        assert_same(env.expert_action(), action)
+        if step % 4 == 2:
+            twin = pickle.loads(pickle.dumps(twin))
+        twin.set_state(state)
+        assert_same(twin.expert_action(), action)
         play(env, [action])
 
 

@@ -10,7 +10,18 @@ from typing import NoReturn
 
 import typer
 
-from gym_gridnav.cli import demo, fetch, listing, play, playback, preview, rollout, sample, validate
+from gym_gridnav.cli import (
+    demo,
+    fetch,
+    listing,
+    play,
+    playback,
+    preview,
+    rollout,
+    sample,
+    solve,
+    validate,
+)
 from gym_gridnav.cli.output import BAD_INPUT, note
 from gym_gridnav.core.errors import GridnavError, MissingExtraError
 
@@ -37,6 +48,7 @@ app.command()(demo.demo)
 app.command("list")(listing.list_environments)
 app.command()(preview.preview)
 app.command()(sample.sample)
+app.command()(solve.solve)
 app.command()(validate.validate)
 app.command()(playback.playback)
 app.command(context_settings=_TAKES_SETTINGS)(rollout.rollout)

@@ -12,21 +12,26 @@ def demo(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Bring 50 agents to their goals on a built-in map, validate their paths and animate them."""
+    """Plan for 50 agents on a built-in map, run them, validate their paths and animate them."""
     from gym_gridnav.core import checks
     from gym_gridnav.envs.mapf import MAPFEnv
+    from gym_gridnav.planners.mapf.solver import solve
     from gym_gridnav.recording import animate_paths
+    from gym_gridnav.sim.mapf.actions import paths_to_actions
+    from gym_gridnav.sim.mapf.instance import MAPFInstance
     from gym_gridnav.sim.mapf.validate import validate_paths
 
     with progress_bar("Running (the first run also compiles)") as progress:
         env = MAPFEnv(map="rooms", num_agents=_AGENTS)
         env.reset(seed=checks.seed(seed))
-        start, ended = env.state, False
+        start = env.state
+        solution = solve(
+            MAPFInstance(start.grid, start.pos, start.goals), seed=seed, max_iterations=2000
+        )
         paths = [start.pos]
-        while not ended:
-            _, _, terminated, truncated, _ = env.step(env.expert_action())
+        for actions in [] if solution.paths is None else paths_to_actions(solution.paths):
+            env.step(actions)
             paths.append(env.state.pos)
-            ended = terminated or truncated
         verdict = validate_paths(start.grid, paths, start.pos, start.goals)
         animate_paths(start.grid, paths, out, start.goals, progress=progress)
     text = f"{describe(verdict, _AGENTS)}\nWrote {out}"

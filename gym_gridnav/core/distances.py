@@ -6,9 +6,10 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.moves import is_diagonal, offset, pop_direction
+from gym_gridnav.core.moves import has, is_diagonal, offset, pop_direction
 
 UNSEEN = -1
+_NO_LEVEL = 255
 
 
 @kernel
@@ -43,30 +44,47 @@ def distances_from(exits: Array, stride: int, source: int) -> Array:
 
 
 @helper
-def nearer_exits(exits: Array, stride: int, cell: int, distance: Array) -> int:
-    """The exits of ``cell`` that lead to a smaller ``distance``."""
-    nearer = 0
-    remaining = exits[cell]
-    while remaining:
-        direction, remaining = pop_direction(remaining)
-        nearer |= (distance[cell + offset(direction, stride)] < distance[cell]) << direction
-    return nearer
-
-
-@kernel
 def fill_flow(
-    flow: Array, exits: Array, stride: int, goal: int, distance: Array, queue: Array
+    flow: Array,
+    columns: Array | None,
+    exits: Array,
+    stride: int,
+    directions: int,
+    goal: int,
+    levels: Array,
+    queue: Array,
 ) -> None:
-    """Give each cell the exits that shorten the way to ``goal``; none where there is no way.
+    """Give each cell that can reach ``goal`` the exits that shorten the way there.
 
-    ``distance`` must be all ``UNSEEN``, and is left so.
+    They go to ``flow[columns[cell]]``, or ``flow[cell]`` without ``columns``. ``levels`` (uint8)
+    and ``queue`` (uint32) are scratch space for every cell of a map that has a margin.
+    Neighbours' distances differ by at most one,
+    so they need only be known modulo 128, however long the way.
     """
-    flow[:] = 0
-    reached = queue[: flood(exits, stride, goal, distance, queue)]
-    for cell in reached:
-        flow[cell] = nearer_exits(exits, stride, cell, distance)
-    for cell in reached:
-        distance[cell] = UNSEEN
+    levels[:] = _NO_LEVEL
+    levels[goal], queue[0] = 0, goal
+    head, tail, level = np.uint64(0), np.uint64(1), 0
+    while head < tail:
+        previous, following = (level - 1) & 127, (level + 1) & 127
+        level_end, level = tail, level + 1
+        while head < level_end:
+            cell = queue[head]
+            head += np.uint64(1)
+            ways, nearer = exits[cell], 0
+            # This is the planner's hottest loop, so it has no branch that the map would decide.
+            for direction in range(8):
+                if direction < 4 or directions == 8:
+                    neighbour = np.uint32(cell + offset(direction, stride))
+                    found = levels[neighbour]
+                    fresh = (found == _NO_LEVEL) & has(ways, direction)
+                    nearer |= (found == previous) << direction
+                    queue[tail] = neighbour
+                    tail += np.uint64(fresh)
+                    levels[neighbour] = found - fresh * (_NO_LEVEL - following)
+            if columns is None:
+                flow[cell] = nearer & ways
+            else:
+                flow[columns[cell]] = nearer & ways
 
 
 @kernel

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import kernel
@@ -42,9 +44,11 @@ def paint(pixels: Array, colours: Array) -> None:
         if y * rows < row * height:
             copy_bytes(line, flat(pixels[y - 1]))
             continue
-        col = -1
+        colours_of_row, col, covered = colours[row], 0, 0
         for x in range(width):
-            col += x * cols >= (col + 1) * width
-            colour = colours[row, col]
+            colour = colours_of_row[np.uint64(col)]
             line[3 * x], line[3 * x + 1], line[3 * x + 2] = colour >> 16, colour >> 8, colour
+            covered += cols
+            if covered >= width:
+                col, covered = col + 1, covered - width
         row += 1

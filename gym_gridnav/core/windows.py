@@ -14,22 +14,23 @@ def copy_window(target: Array, at: int, source: Array, corner: int, stride: int,
     window are overwritten too: fill ``target`` from front to back.
     """
     rounded = (side + BLOCK - 1) // BLOCK * BLOCK
-    rows_before_last = side - 1
-    if at + rows_before_last * side + rounded <= len(
-        target
-    ) and corner + rows_before_last * stride + rounded <= len(source):
-        if side <= BLOCK:
-            for row in range(side):
-                copy_block(target, at + row * side, source, corner + row * stride)
-        else:
-            for row in range(side):
-                for col in range(0, side, BLOCK):
-                    copy_block(target, at + row * side + col, source, corner + row * stride + col)
+    quick_rows = side
+    while quick_rows and (
+        at + (quick_rows - 1) * side + rounded > len(target)
+        or corner + (quick_rows - 1) * stride + rounded > len(source)
+    ):
+        quick_rows -= 1
+    if side <= BLOCK:
+        for row in range(quick_rows):
+            copy_block(target, at + row * side, source, corner + row * stride)
     else:
-        for row in range(side):
-            into, line = target[at + row * side :], source[corner + row * stride :]
-            for col in range(side):
-                into[col] = line[col]
+        for row in range(quick_rows):
+            for col in range(0, side, BLOCK):
+                copy_block(target, at + row * side + col, source, corner + row * stride + col)
+    for row in range(quick_rows, side):
+        into, line = target[at + row * side :], source[corner + row * stride :]
+        for col in range(side):
+            into[col] = line[col]
 
 
 @helper

@@ -26,7 +26,6 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
     # Made on first use, and left out of copies.
     _renderer: "Renderer | None" = None
     _window: "Viewer | None" = None
-    _expert: Callable[[Any], Any] | None = None
 
     def __init__(self, engine: Engine, render_mode: str | None) -> None:
         if render_mode is not None:
@@ -35,6 +34,7 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         self.observation_space, self.action_space = engine.observation_space, engine.action_space
         self.metadata = dict(self.metadata)  # Vector envs and users write to it.
         self._started = self._running = False
+        self._expert: Callable[[Any], Any] | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -91,7 +91,7 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
 
     @abstractmethod
     def new_expert(self) -> Callable[[Any], Any]:
-        """A function from a snapshot to an action, which may keep what it has worked out."""
+        """A function from a snapshot to an action, which may keep a plan. It is pickled too."""
 
     def expert_action(self) -> Any:
         """A good action for the current state. Asking changes nothing."""
@@ -158,4 +158,4 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
             raise ResetNeeded("call reset() first")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_renderer": None, "_window": None, "_expert": None}
+        return {**vars(self), "_renderer": None, "_window": None}

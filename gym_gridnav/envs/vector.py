@@ -199,9 +199,6 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         if not self._started:
             raise ResetNeeded("call reset() on all environments first")
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_experts": []}
-
 
 def __getattr__(name: str) -> Callable[..., NativeVectorEnv]:
     """``gym_gridnav.envs.vector:MAPFEnv`` is the vector entry point for ``MAPFEnv``, and so on."""

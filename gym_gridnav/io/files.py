@@ -2,6 +2,7 @@
 
 import os
 import reprlib
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -57,6 +58,13 @@ def whole_file(path: PathLike) -> Iterator[Path]:
         partial.replace(final)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_writable(path: PathLike) -> None:
+    """Raise now what ``whole_file`` would raise after long work."""
+    folder = as_path(path).resolve().parent
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
 
 
 def write_lines(path: PathLike, lines: Iterable[str]) -> None:

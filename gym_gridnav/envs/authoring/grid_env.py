@@ -1,5 +1,6 @@
 """``GridEnv``: three methods make a game."""
 
+import functools
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, cast
@@ -83,13 +84,13 @@ class GridEnv(NavigationEnv):
     def new_expert(self) -> Callable[[GameState], int]:
         """A search for a shortest win, which assumes that steps are not random."""
         model = cast(PythonEngine, self.engine).imagine
-        search = GameSearch(model, len(self.actions), self.immutable_states)
+        return functools.partial(
+            self._search, GameSearch(model, len(self.actions), self.immutable_states)
+        )
 
-        def expert(state: GameState) -> int:
-            with borrowed_randomness(self):
-                return search(state.game)
-
-        return expert
+    def _search(self, search: GameSearch, state: GameState) -> int:
+        with borrowed_randomness(self):
+            return search(state.game)
 
     def controls(self) -> list[Control]:
         """Directions get the usual keys, and other actions the digits."""

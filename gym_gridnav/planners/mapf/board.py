@@ -6,11 +6,15 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.distances import UNSEEN, flood, nearer_exits
+from gym_gridnav.core.distances import fill_flow
 from gym_gridnav.core.limits import check_memory
+from gym_gridnav.core.moves import has, offset, opposite, pop_direction
 from gym_gridnav.core.terrain import Terrain
+from gym_gridnav.planners.mapf.budget import Budget
 
 NOBODY = NOWHERE = -1
+
+_CELLS_PER_CALL = 4_000_000
 
 
 class Board(NamedTuple):
@@ -20,6 +24,7 @@ class Board(NamedTuple):
 
     exits: Array  # (cells,)
     stride: int
+    directions: int
     forbids_crossing: bool
     free_index: Array  # (cells,) a free cell's column in flows
     goals: Array  # (agents,) NOWHERE until the agent's flow is filled in
@@ -33,33 +38,59 @@ class Board(NamedTuple):
         return cls(
             exits=terrain.exits[0],
             stride=terrain.stride,
+            directions=int(facts["directions"]),
             forbids_crossing=bool(facts["directions"] == 8 and not facts["cut_corners"]),
             free_index=(np.cumsum(terrain.blocked[0] == 0) - 1).astype(np.uint32),
             goals=np.full(agents, NOWHERE, np.int32),
             flows=np.zeros((agents, free), np.uint8),
         )
 
-    def aim(self, goals: Array) -> None:
-        """Fill in the flows of the agents whose goal has changed."""
-        changed = np.flatnonzero(self.goals != goals).tolist()
-        if changed:
-            distance = np.full(len(self.exits), UNSEEN, np.int32)
-            queue = np.empty(len(self.exits), np.uint32)
-            for agent in changed:
-                _fill_flow(self, agent, int(goals[agent]), distance, queue)
+    def aim(self, goals: Array, budget: Budget) -> bool:
+        """Fill in the flows of the agents whose goal has changed; false if time runs out."""
+        changed = np.flatnonzero(self.goals != goals)
+        levels, queue = np.empty(len(self.exits), np.uint8), np.empty(len(self.exits), np.uint32)
+        batch = max(1, _CELLS_PER_CALL // len(self.exits))
+        for first in range(0, len(changed), batch):
+            if not budget.in_time():
+                return False
+            agents = changed[first : first + batch]
+            self.goals[agents] = goals[agents]
+            _fill_flows(self, agents, levels, queue)
+        return True
+
+    def distances(self, cells: Array) -> Array:
+        """Each agent's distance to its goal, from its cell."""
+        distances = np.empty(len(cells), np.int64)
+        _measure(self, cells, distances)
+        return distances
 
 
 @kernel
-def _fill_flow(board: Board, agent: int, goal: int, distance: Array, queue: Array) -> None:
-    board.goals[agent] = goal
-    reached = queue[: flood(board.exits, board.stride, goal, distance, queue)]
-    for cell in reached:
-        nearer = nearer_exits(board.exits, board.stride, cell, distance)
-        board.flows[agent, board.free_index[cell]] = nearer
-    for cell in reached:
-        distance[cell] = UNSEEN
+def _fill_flows(board: Board, agents: Array, levels: Array, queue: Array) -> None:
+    for agent in agents:
+        flow, goal = board.flows[agent], board.goals[agent]
+        fill_flow(
+            flow, board.free_index, board.exits, board.stride, board.directions, goal, levels, queue
+        )
+
+
+@kernel
+def _measure(board: Board, cells: Array, distances: Array) -> None:
+    for agent in range(len(cells)):
+        cell, distances[agent] = cells[agent], 0
+        while cell != board.goals[agent]:
+            cell += offset(pop_direction(flow_at(board, agent, cell))[0], board.stride)
+            distances[agent] += 1
 
 
 @helper
 def flow_at(board: Board, agent: int, cell: int) -> int:
-    return board.flows[np.uint32(agent), board.free_index[np.uint32(cell)]]
+    return int(np.int64(board.flows[np.uint32(agent), board.free_index[np.uint32(cell)]]))
+
+
+@helper
+def distance_change(board: Board, agent: int, flow: int, target: int, direction: int) -> int:
+    """What a move to ``target``, from a cell with this ``flow``, adds to an agent's distance."""
+    if board.directions == 4:  # On a chequerboard, no neighbour is as far as the cell itself.
+        return 1 - 2 * has(flow, direction)
+    return has(flow_at(board, agent, target), opposite(direction)) - has(flow, direction)

@@ -16,15 +16,13 @@ from gym_gridnav.core.moves import (
     has,
     is_diagonal,
     offset,
-    opposite,
     pop_direction,
 )
-from gym_gridnav.core.random import draw_below
-from gym_gridnav.planners.mapf.board import NOBODY, NOWHERE, Board, flow_at
+from gym_gridnav.core.random import draw_bits
+from gym_gridnav.planners.mapf.board import NOBODY, NOWHERE, Board, distance_change, flow_at
 from gym_gridnav.planners.mapf.swap import swap_partner
 
 WAIT = 8  # after the eight directions
-_NEARER, _LEVEL, _FARTHER = range(3)
 
 # One level of the recursion, which compiled code must keep on a stack of its own.
 _FRAME = record_type(agent=np.int32, partner=np.int32, count=np.int32, tried=np.int32)
@@ -47,17 +45,38 @@ class Traffic(NamedTuple):
 
 @kernel
 def plan_step(
-    board: Board, traffic: Traffic, cells: Array, following: Array, order: Array, rng: Array
-) -> None:
-    """Fill in ``following``, the next cells of the agents in ``order``. Others are absent."""
+    board: Board,
+    traffic: Traffic,
+    cells: Array,
+    following: Array,
+    order: Array,
+    forced: Array,
+    rng: Array,
+) -> bool:
+    """Fill in ``following``, the next cells of the agents in ``order``. Others are absent.
+
+    The first agents must make the ``forced`` moves. Without those, it cannot fail.
+    """
     for agent in order:
         traffic.standing[cells[agent]] = agent
         following[agent] = NOWHERE
+    possible = True
+    for rank in range(len(order)):
+        agent = order[rank]
+        cell = cells[agent]
+        if rank < len(forced):
+            possible = claim(board, traffic, following, agent, cell, forced[rank])
+        elif following[agent] == NOWHERE:
+            if cell == board.goals[agent] and traffic.claimant[cell] == NOBODY:
+                following[agent], traffic.claimant[cell] = cell, agent
+            elif not _move_agent(board, traffic, cells, following, agent, rng):
+                possible = len(forced) == 0
+        if not possible:
+            break
     for agent in order:
-        if following[agent] == NOWHERE:
-            _move_agent(board, traffic, cells, following, agent, rng)
-    for agent in order:
-        traffic.standing[cells[agent]] = traffic.claimant[following[agent]] = NOBODY
+        traffic.standing[cells[agent]] = NOBODY
+        traffic.claimant[max(0, following[agent])] = NOBODY
+    return possible
 
 
 @helper
@@ -141,20 +160,21 @@ def _open_frame(
     agent: int,
     rng: Array,
 ) -> None:
-    """Rank an agent's moves: by distance to its goal, then free cells first, then at random."""
+    """Rank an agent's moves: by distance to its goal, then by hindrance, then at random."""
     frame, choices, cell = traffic.frames[depth], traffic.choices[depth], cells[agent]
     flow = flow_at(board, agent, cell)
-    choices[0] = _choice(_LEVEL, False, WAIT, rng)
+    noise = draw_bits(rng)
+    choices[0] = _choice(0, False, WAIT, noise)
     count = 1
     remaining = board.exits[cell]
     while remaining:
         direction, remaining = pop_direction(remaining)
         target = cell + offset(direction, board.stride)
-        if has(flow, direction):
-            rank = _NEARER
-        else:
-            rank = _FARTHER if has(flow_at(board, agent, target), opposite(direction)) else _LEVEL
-        choice = _choice(rank, traffic.standing[target] != NOBODY, direction, rng)
+        change = distance_change(board, agent, flow, target, direction)
+        hinders = traffic.standing[target] != NOBODY
+        if depth > 0:  # Stepping aside beats being pushed along the pusher's way.
+            hinders = has(flow_at(board, traffic.frames[depth - 1].agent, cell), direction)
+        choice = _choice(change, hinders, direction, noise)
         place = count
         while place > 0 and choices[place - 1] > choice:
             choices[place] = choices[place - 1]
@@ -172,5 +192,5 @@ def _open_frame(
 
 
 @helper
-def _choice(rank: int, occupied: bool, move: int, rng: Array) -> int:
-    return rank << 17 | occupied << 16 | draw_below(rng, 1 << 12) << 4 | move
+def _choice(change: int, hinders: bool, move: int, noise: np.uint64) -> int:
+    return (change + 1) << 12 | hinders << 11 | (int(np.int64(noise)) >> 7 * move & 127) << 4 | move

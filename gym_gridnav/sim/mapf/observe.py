@@ -57,8 +57,12 @@ def observe_views(world: World, observation: tuple[Array]) -> None:
 def _update_flow(world: World, index: int) -> None:
     agent, flow = world.agents[index], world.flows[index]
     if agent.flow_goal != agent.goal:
-        terrain, (_, distance, queue) = world.terrain, world.scratch
-        fill_flow(flow, terrain.exits, stride_of(terrain), agent.goal, distance, queue)
+        terrain, (_, levels, queue) = world.terrain, world.scratch
+        flow[:] = 0
+        directions = terrain.facts.directions
+        fill_flow(
+            flow, None, terrain.exits, stride_of(terrain), directions, agent.goal, levels, queue
+        )
         agent.flow_goal = agent.goal
 
 

@@ -6,7 +6,6 @@ from gym_gridnav.core.actions import DiscreteActions
 from gym_gridnav.core.arrays import Array, frozen
 from gym_gridnav.core.batch import Outputs, advance, common_arrays
 from gym_gridnav.core.compiler import kernel
-from gym_gridnav.core.distances import UNSEEN
 from gym_gridnav.core.errors import SettingError, StateError
 from gym_gridnav.core.generators import generate
 from gym_gridnav.core.limits import check_memory
@@ -190,7 +189,7 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
         flows=np.zeros((num_envs, count, guided_cells), np.uint8),
         scratch=Scratch(
             traffic=np.full((1, cells), np.array((NOBODY, 0), TRAFFIC)),
-            distance=np.full((1, guided_cells), UNSEEN, np.int32),
+            levels=np.zeros((1, guided_cells), np.uint8),
             queue=np.zeros((1, guided_cells), np.uint32),
         ),
     )

@@ -53,7 +53,7 @@ TRAFFIC = record_type(claimant=np.int32, leaving=np.uint8)
 
 class Scratch(NamedTuple):
     traffic: Record  # (1, cells)
-    distance: Array  # (1, cells) these two have cells only for the guided observation
+    levels: Array  # (1, cells) these two have cells only for the guided observation
     queue: Array  # (1, cells)
 
 

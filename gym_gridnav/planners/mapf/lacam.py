@@ -1,0 +1,215 @@
+"""A first solution: lazy constraints addition search (Okumura, AAAI 2023 and IJCAI 2023).
+
+It searches depth first through configurations, with PIBT proposing each successor. When it returns
+to a configuration, it forces the moves of one agent, then of two, and so on, so in the end it tries
+every successor: it is complete, and running out of configurations proves that there is no plan.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array, Record, record_type
+from gym_gridnav.core.compiler import helper, kernel
+from gym_gridnav.core.moves import has
+from gym_gridnav.core.random import draw_below
+from gym_gridnav.planners.mapf.board import Board
+from gym_gridnav.planners.mapf.budget import Budget
+from gym_gridnav.planners.mapf.pibt import WAIT, Traffic, plan_step
+
+STEPS_PER_ITERATION = 64
+SOLVED, UNSOLVABLE, UNDECIDED = "solved", "unsolvable", "timeout"
+
+_AGENT_STEPS_PER_CALL = 200_000
+_MEMORY_BYTES = 4 * 2**30  # Past this the search gives up, as it does when time runs out.
+_RESTART_ODDS = 1000
+_NONE = -1
+
+# The paper's tree of constraints is visited breadth first, so two counters stand for it: how many
+# agents are forced, and which combination of their moves is next.
+_NODE = record_type(hash=np.int64, combination=np.int64, forced=np.int32, parent=np.int32)
+_PROGRESS = record_type(nodes=np.int64, open=np.int64, current=np.int64, goal=np.int64)
+
+
+class _Tree(NamedTuple):
+    progress: Record  # (1,)
+    nodes: Record  # (capacity,)
+    cells: Array  # (capacity, agents)
+    orders: Array  # (capacity, agents) by priority
+    open: Array  # (capacity,) a stack of the nodes that may have successors left to try
+    table: Array  # (2 × capacity,) nodes by hash
+
+    @classmethod
+    def with_room(cls, capacity: int, agents: int) -> Self:
+        return cls(
+            np.zeros(1, _PROGRESS),
+            np.empty(capacity, _NODE),
+            np.empty((capacity, agents), np.int32),
+            np.empty((capacity, agents), np.int32),
+            np.empty(capacity, np.int32),
+            np.full(2 * capacity, _NONE, np.int32),
+        )
+
+    def enlarged(self) -> "_Tree":
+        larger = self.with_room(4 * len(self.nodes), self.cells.shape[1])
+        for old, new in zip(self[:-1], larger, strict=False):
+            new[: len(old)] = old
+        _index_all(larger)
+        return larger
+
+
+def first_solution(
+    board: Board, starts: Array, distances: Array, rng: Array, budget: Budget
+) -> tuple[str, Array | None]:
+    """The status, and if solved each step's cells: an int32 array of shape (T, agents)."""
+    agents, traffic = len(starts), Traffic.of(board)
+    tree = _Tree.with_room(1 << (2 * int(distances.max()) + 16).bit_length(), agents)
+    farthest_first = np.argsort(-distances, kind="stable").astype(np.int32)
+    tree.cells[0], tree.orders[0] = starts, farthest_first
+    _plant(board, tree)
+    forced = np.empty(agents, np.int64)
+    per_call = max(1, _AGENT_STEPS_PER_CALL // agents)
+    while (goal := int(tree.progress["goal"][0])) == _NONE:
+        if tree.progress["open"][0] == 0:
+            return UNSOLVABLE, None
+        if not budget.allows_more():
+            return UNDECIDED, None
+        if tree.progress["nodes"][0] == len(tree.nodes):
+            if 4 * sum(array.nbytes for array in tree) > _MEMORY_BYTES:
+                return UNDECIDED, None
+            tree = tree.enlarged()
+        steps = int(min(per_call, max(1, budget.iterations * STEPS_PER_ITERATION)))
+        taken = _search(board, traffic, tree, farthest_first, forced, rng, steps)
+        budget.iterations -= taken / STEPS_PER_ITERATION
+
+    chain, parents = [goal], tree.nodes["parent"]
+    while chain[-1]:
+        chain.append(parents[chain[-1]])
+    return SOLVED, tree.cells[chain[::-1]]
+
+
+@kernel
+def _search(
+    board: Board,
+    traffic: Traffic,
+    tree: _Tree,
+    farthest_first: Array,
+    forced: Array,
+    rng: Array,
+    steps: int,
+) -> int:
+    """Try up to ``steps`` successors, while there is room for them; return how many it was."""
+    progress, agents = tree.progress[0], len(farthest_first)
+    for step in range(steps):
+        while tree.nodes[progress.current].forced > agents:
+            if progress.current == tree.open[progress.open - 1]:
+                progress.open -= 1
+                if progress.open == 0:
+                    return step
+            progress.current = tree.open[progress.open - 1]
+        if progress.goal != _NONE or progress.nodes == len(tree.nodes):
+            return step
+
+        parent, new = progress.current, progress.nodes
+        cells, order = tree.cells[parent], tree.orders[parent]
+        count = _next_constraints(board, tree.nodes[parent], cells, order, forced)
+        if not plan_step(board, traffic, cells, tree.cells[new], order, forced[:count], rng):
+            continue
+        known = _add(board, tree, parent)
+        if known == new:
+            _prioritise(board, tree.cells[new], order, farthest_first, tree.orders[new])
+        # Going on from a known configuration shortens plans; a rare restart escapes bad regions.
+        progress.current = 0 if known != new and draw_below(rng, _RESTART_ODDS) == 0 else known
+    return steps
+
+
+@helper
+def _next_constraints(board: Board, node: Record, cells: Array, order: Array, forced: Array) -> int:
+    """Write out the node's next combination of forced moves, and return its length."""
+    count, rest, is_last = node.forced, node.combination, True
+    for rank in range(count):
+        moves = board.exits[cells[order[rank]]] | 1 << WAIT
+        options = 0
+        for move in range(WAIT + 1):
+            options += has(moves, move)
+        rest, digit = divmod(rest, options)
+        is_last &= digit == options - 1
+        skip = (digit + (node.hash >> rank % 48 & 0xFFFF)) % options  # in an order of its own
+        for move in range(WAIT + 1):
+            if has(moves, move):
+                if skip == 0:
+                    forced[rank] = move
+                skip -= 1
+    node.combination = 0 if is_last else node.combination + 1
+    node.forced += is_last
+    return count
+
+
+@helper
+def _prioritise(
+    board: Board, cells: Array, before: Array, farthest_first: Array, order: Array
+) -> None:
+    """Whoever has been off its goal longest goes first. That needs no sorting."""
+    count = 0
+    for agent in before:
+        if cells[agent] != board.goals[agent]:
+            order[count] = agent
+            count += 1
+    for agent in farthest_first:
+        if cells[agent] == board.goals[agent]:
+            order[count] = agent
+            count += 1
+
+
+@kernel
+def _plant(board: Board, tree: _Tree) -> None:
+    tree.progress[0].goal = _NONE
+    _add(board, tree, _NONE)
+
+
+@helper
+def _add(board: Board, tree: _Tree, parent: int) -> int:
+    """The node of the configuration in the first unused row, which is added if it is new."""
+    progress = tree.progress[0]
+    new = progress.nodes
+    cells, digest, away = tree.cells[new], 0, 0
+    for agent in range(len(cells)):
+        mixed = (cells[agent] + (agent << 32)) * 0x2545F4914F6CDD1D
+        digest += (mixed ^ mixed >> 29) * 0x1B873593CC9E2D51
+        away += cells[agent] != board.goals[agent]
+    slot = _first_slot(tree, digest)
+    while tree.table[slot] != _NONE:
+        other = tree.table[slot]
+        if tree.nodes[other].hash == digest and _same(tree.cells[other], cells):
+            return other
+        slot = (slot + 1) & (len(tree.table) - 1)
+    node = tree.nodes[new]
+    node.hash, node.parent, node.forced, node.combination = digest, parent, 0, 0
+    tree.table[slot] = tree.open[progress.open] = new
+    progress.nodes += 1
+    progress.open += 1
+    if away == 0:
+        progress.goal = new
+    return new
+
+
+@helper
+def _first_slot(tree: _Tree, digest: int) -> int:
+    return digest >> 24 & (len(tree.table) - 1)
+
+
+@helper
+def _same(cells: Array, others: Array) -> bool:
+    differences = 0
+    for agent in range(len(cells)):
+        differences += cells[agent] != others[agent]
+    return differences == 0
+
+
+@kernel
+def _index_all(tree: _Tree) -> None:
+    for node in range(tree.progress[0].nodes):
+        slot = _first_slot(tree, tree.nodes[node].hash)
+        while tree.table[slot] != _NONE:
+            slot = (slot + 1) & (len(tree.table) - 1)
+        tree.table[slot] = node
