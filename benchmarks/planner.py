@@ -3,6 +3,7 @@
 ``$LACAM3`` is the path of a lacam3 binary (github.com/Kei18/lacam3) to run side by side.
 """
 
+import math
 import os
 import statistics
 import subprocess
@@ -132,4 +133,19 @@ def cost():
     yield Row("Cases of these 12 in which ours is no worse", wins, "cases", at_least=9)
 
 
-GROUPS = [first_solution, cost]
+def all_maps():
+    if not _available():
+        return
+    seconds = []
+    for file in sorted(find_map(CASES[0][0]).parent.glob("*.map")):
+        agents = min(400, load_instance(file).num_agents // 2)
+        instance = load_instance(file, k=agents)
+        solve(instance, 0, refine=False)
+        start = time.perf_counter()
+        solved = solve(instance, 10, refine=False).status == "solved"
+        seconds.append(time.perf_counter() - start if solved else math.inf)
+    work = f"Slowest first solution of {len(seconds)} official maps, min(400, half the rows) agents"
+    yield Row(work, max(seconds), "s", at_most=10)
+
+
+GROUPS = [first_solution, all_maps, cost]

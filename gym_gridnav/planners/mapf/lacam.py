@@ -20,7 +20,7 @@ from gym_gridnav.planners.mapf.pibt import WAIT, Traffic, plan_step
 STEPS_PER_ITERATION = 64
 SOLVED, UNSOLVABLE, UNDECIDED = "solved", "unsolvable", "timeout"
 
-_AGENT_STEPS_PER_CALL = 200_000
+_AGENT_STEPS_PER_CALL = 100_000
 _MEMORY_BYTES = 4 * 2**30  # Past this the search gives up, as it does when time runs out.
 _RESTART_ODDS = 1000
 _NONE = -1
@@ -68,7 +68,7 @@ def first_solution(
     tree.cells[0], tree.orders[0] = starts, farthest_first
     _plant(board, tree)
     forced = np.empty(agents, np.int64)
-    per_call = max(1, _AGENT_STEPS_PER_CALL // agents)
+    per_call = max(1, _AGENT_STEPS_PER_CALL // (agents + 16))
     while (goal := int(tree.progress["goal"][0])) == _NONE:
         if tree.progress["open"][0] == 0:
             return UNSOLVABLE, None

@@ -10,6 +10,7 @@ from gym_gridnav.core.moves import has, offset, opposite, pop_direction
 from gym_gridnav.planners.mapf.board import NOBODY, NOWHERE, Board, flow_at
 
 _DEAD_END, _JUNCTION = -1, -2
+_LOOK_AHEAD = 256  # cells; without a limit, a step would take as long as the longest corridor
 
 
 @helper
@@ -51,7 +52,9 @@ def _must_swap(
 ) -> bool:
     """Whether pushing from ``cell`` in ``direction`` leaves the two in each other's way."""
     advancing = has(flow_at(board, pusher, cell), direction)
-    while advancing:
+    for _ in range(_LOOK_AHEAD):
+        if not advancing:
+            break
         ahead = cell + offset(direction, board.stride)
         onward = _way_on(board, standing, ahead, direction)
         if onward == _JUNCTION:
@@ -69,13 +72,14 @@ def _must_swap(
 def _can_retreat(board: Board, standing: Array, cell: int, direction: int) -> bool:
     """Whether the corridor that enters ``cell`` in ``direction`` leads on to a junction."""
     origin = cell
-    while True:
+    for _ in range(_LOOK_AHEAD):
         direction = _way_on(board, standing, cell, direction)
         if direction < 0:
             return direction == _JUNCTION
         cell += offset(direction, board.stride)
         if cell == origin:
             return False
+    return True
 
 
 @helper
