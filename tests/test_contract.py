@@ -25,6 +25,8 @@ VARIANTS = [
     ("gridnav/KeyDoorRandom-v0", {"observation": "window", "size": (9, 12), "keys": 3}),
     ("gridnav/Beacon-v0", {"observation": "window", "size": (3, 5)}),
     ("gridnav/Freeway-v0", {"observation": "tiles", "episode_end": "collision"}),
+    ("gridnav/TJunction-v0", {"observation": "state", "robot": "diffdrive", "control_delay": 2}),
+    ("gridnav/RandomMini-v0", {"observation": "state", "reward": "pursuit", "state_delay": 3}),
 ]
 CASES = [(env_id, {}) for env_id in ENVIRONMENTS] + VARIANTS
 
@@ -50,6 +52,11 @@ def actions_for(env, count, seed=0):
     space = copy.deepcopy(env.action_space)
     space.seed(seed)
     return [space.sample() for _ in range(count)]
+
+
+def is_continuous(env):
+    space = getattr(env, "single_action_space", env.action_space)
+    return isinstance(space, gymnasium.spaces.Box)
 
 
 def play(env, actions):
@@ -188,7 +195,8 @@ def test_copies_go_on_alike_and_apart(make, clone, render_mode):
 def test_a_rejected_action_changes_nothing(make):
     env = mid_episode(make)
     state, good = env.unwrapped.get_state(), np.asarray(env.action_space.sample())
-    for bad in (good + 100, good - 100, good + 0.5, good * np.nan, [good] * 2, None, "up", 2**70):
+    out_of_range = [] if is_continuous(env) else [good + 100, good - 100, good + 0.5]
+    for bad in (*out_of_range, good * np.nan, [good] * 2, None, "up", 2**70):
         with pytest.raises(ValueError, match="action"):
             env.step(bad)
     assert env.unwrapped.get_state() == state
@@ -237,26 +245,30 @@ def test_the_expert_beats_chance(make):
 
 def test_masks_and_keys_fit_the_action_space(make):
     env = mid_episode(make).unwrapped
-    masks, space = env.action_masks(), env.action_space
+    space = env.action_space
+    assert len(env.get_keys_to_action()) >= 2
+    assert all(action in space for action in env.get_keys_to_action().values())
+    if is_continuous(env):
+        return
+    masks = env.action_masks()
     assert masks.dtype == np.bool_
     assert masks.shape == (*space.shape, getattr(space, "n", None) or space.nvec[0])
     assert masks.any(axis=-1).all()
-    assert len(env.get_keys_to_action()) >= 2
-    assert all(action in space for action in env.get_keys_to_action().values())
 
 
 def test_frames_keep_their_size_and_show_change(make):
-    env, text_env = make(render_mode="rgb_array"), make(render_mode="ansi")
+    env = make(render_mode="rgb_array")
+    text_env = make(render_mode="ansi") if "ansi" in env.metadata["render_modes"] else None
     frames, texts = [], set()
     for seed in range(4):
-        for each in (env, text_env):
+        for each in filter(None, (env, text_env)):
             each.reset(seed=seed)
             play(each, [each.unwrapped.expert_action()] * seed)
         frames.append(env.render())
-        texts.add(text_env.render())
+        texts.add(text_env and text_env.render())
     assert {(frame.shape, frame.dtype.name) for frame in frames} == {(frames[0].shape, "uint8")}
     assert len({frame.tobytes() for frame in frames}) > 1
-    assert len(texts) > 1
+    assert len(texts) > 1 or "ansi" not in env.metadata["render_modes"]
 
 
 @pytest.mark.parametrize("mode", list(AutoresetMode))
@@ -282,7 +294,8 @@ def test_the_native_vector_env_equals_the_stock_one(compiled_case, mode, threads
 
     both("reset", seed=7)
     for step, actions in enumerate(actions_for(native, 60)):
-        assert_same(native.action_masks(), np.stack(stock.call("action_masks")))
+        if not is_continuous(native):
+            assert_same(native.action_masks(), np.stack(stock.call("action_masks")))
         if step % 3:
             actions = native.expert_action()
             assert_same(actions, np.array(stock.call("expert_action")))
@@ -308,7 +321,7 @@ def test_the_vector_env_renders_and_refuses_bad_input(compiled_case):
     for envs in (native, stock):
         envs.reset(seed=0)
     good = native.action_space.sample()
-    for bad in (good + 100, good[:1], good[0]):
+    for bad in (good * np.nan if is_continuous(native) else good + 100, good[:1], good[0]):
         with pytest.raises(ValueError, match="action"):
             native.step(bad)
     with pytest.raises(ValueError, match="seeds"):

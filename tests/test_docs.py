@@ -61,3 +61,13 @@ def test_the_sample_data_is_what_the_generators_draw(example, workdir):
 def test_tree_search(example):
     assert example("tree_search.py").startswith("Won in 27 steps")
     assert example("tree_search.py", "--level", "data/levels/sample-moat.txt").startswith("Won")
+
+
+@pytest.mark.slow
+def test_ros_map(example):
+    assert example("ros_map.py").startswith("success")
+
+
+def test_monte_carlo(example):
+    slow, _, fast = map(int, re.findall(r"(\d+) of", example("monte_carlo.py")))
+    assert slow < fast < 100

@@ -11,6 +11,7 @@ from typing import NoReturn
 import typer
 
 from gym_gridnav.cli import (
+    challenge,
     demo,
     fetch,
     listing,
@@ -53,6 +54,7 @@ app.command()(validate.validate)
 app.command()(playback.playback)
 app.command(context_settings=_TAKES_SETTINGS)(rollout.rollout)
 app.command(context_settings=_TAKES_SETTINGS)(play.play)
+app.command(context_settings=_TAKES_SETTINGS)(challenge.challenge)
 app.command()(fetch.fetch)
 
 

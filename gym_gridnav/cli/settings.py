@@ -1,9 +1,7 @@
 """Environments from the command line: ``--size 16 --height_range 5 20`` become arguments."""
 
-import importlib
 import inspect
 import json
-import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +9,7 @@ import gymnasium
 from gymnasium.envs.registration import load_env_creator
 
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.evaluation.importing import import_users_module
 
 
 def parse_settings(words: Sequence[str]) -> dict[str, Any]:
@@ -46,10 +45,9 @@ def find_spec(env_id: str) -> gymnasium.envs.registration.EnvSpec:
     module, _, name = env_id.rpartition(":")
     try:
         if module:
-            sys.path.insert(0, "")  # as `python -m` does, for a game in the current folder
-            importlib.import_module(module)
+            import_users_module(module)
         return gymnasium.spec(name)
-    except (gymnasium.error.Error, ModuleNotFoundError) as error:
+    except gymnasium.error.Error as error:
         raise SettingError(f"{error} `gridnav list` shows our environments.") from None
 
 
@@ -57,6 +55,8 @@ def setting_names(env_id: str) -> list[str] | None:
     """The arguments that an environment takes; None if there is no telling."""
     creator: Any = find_spec(env_id).entry_point
     creator = load_env_creator(creator) if isinstance(creator, str) else creator
+    if hasattr(creator, "setting_names"):
+        return ["observation", *creator.setting_names]
     names: list[str] = []
     for layer in getattr(creator, "__mro__", [creator]):  # **settings go on to a base class
         if layer in (gymnasium.Env, object):

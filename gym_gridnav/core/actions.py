@@ -3,6 +3,7 @@
 import functools
 import reprlib
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class DiscreteActions:
     start: int = 0
     low: int = 0
     advice: str = ""
+    dtype: ClassVar[type] = np.int64
 
     @functools.cached_property
     def plain(self) -> frozenset[int]:
@@ -31,14 +33,7 @@ class DiscreteActions:
 
     def load(self, buffer: Array, actions: object) -> None:
         """Copy ``actions`` into an int64 ``buffer`` of the same shape, or raise ``ActionError``."""
-        try:
-            given = np.asarray(actions)
-        except ValueError:
-            raise ActionError(f"actions must have shape {buffer.shape}, but are ragged") from None
-        if given.dtype.kind not in "iu":
-            raise ActionError(f"actions must be integers, not {reprlib.repr(actions)}")
-        if given.shape != buffer.shape:
-            raise ActionError(f"actions must have shape {buffer.shape}, not {given.shape}")
+        given = _shaped_like(buffer, actions, "iu", "integers")
         buffer[...] = given
         index = _first_outside(buffer.ravel(), self.low, self.high)
         if index >= 0:
@@ -47,6 +42,55 @@ class DiscreteActions:
                 f"action {given.flat[index]}{place if given.ndim else ''} "
                 f"is outside {self.low} to {self.high}{self.advice}"
             )
+
+
+@dataclass(frozen=True, eq=False)
+class ContinuousActions:
+    """Commands from ``low`` to ``high``, which users give as numbers from -1 to 1."""
+
+    low: Array
+    high: Array
+    dtype: ClassVar[type] = np.float64
+    plain: ClassVar[frozenset[int]] = frozenset()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.low.shape
+
+    def load(self, buffer: Array, actions: object) -> None:
+        """Write the commands, clipped, into a float64 ``buffer``, or raise ``ActionError``.
+
+        An object with ``commands`` gives them in their own units.
+        """
+        is_scaled = not hasattr(actions, "commands")
+        buffer[...] = _shaped_like(buffer, getattr(actions, "commands", actions), "iuf", "numbers")
+        if not _fit_range(buffer.ravel(), self.low, self.high, is_scaled):
+            raise ActionError("the action holds NaN")
+
+
+def _shaped_like(buffer: Array, actions: object, kinds: str, what: str) -> Array:
+    try:
+        given = np.asarray(actions)
+    except ValueError:
+        raise ActionError(f"actions must have shape {buffer.shape}, but are ragged") from None
+    if given.dtype.kind not in kinds:
+        raise ActionError(f"actions must be {what}, not {reprlib.repr(actions)}")
+    if given.shape != buffer.shape:
+        raise ActionError(f"actions must have shape {buffer.shape}, not {given.shape}")
+    return given
+
+
+@kernel
+def _fit_range(values: Array, low: Array, high: Array, is_scaled: bool) -> bool:
+    for start in range(0, len(values), len(low)):
+        for axis in range(len(low)):
+            value = values[start + axis]
+            if value != value:
+                return False
+            if is_scaled:
+                value = low[axis] + (value + 1) / 2 * (high[axis] - low[axis])
+            values[start + axis] = min(max(value, low[axis]), high[axis])
+    return True
 
 
 @kernel

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.arrays import Array, frozen
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.limits import MAX_STEPS, check_cells
+from gym_gridnav.core.limits import MAX_COORDINATE, MAX_STEPS, check_cells
 
 
 def integer(name: str, value: object, low: int = 0, high: int = MAX_STEPS) -> int:
@@ -104,6 +104,22 @@ def numeric_array(name: str, value: object) -> Array:
     if array.dtype.kind not in "biuf":
         raise SettingError(f"{name} must be an array of numbers, not {reprlib.repr(value)}")
     return array
+
+
+def finite_array(name: str, value: object, *shape: int | None) -> Array:
+    """A read-only float64 copy of ordinary numbers. In ``shape``, None stands for any length."""
+    array = numeric_array(name, value)
+    if array.size == 0 and None in shape:
+        array = array.reshape([length or 0 for length in shape])
+    if array.ndim != len(shape) or any(
+        n not in (None, m) for n, m in zip(shape, array.shape, strict=True)
+    ):
+        raise SettingError(
+            f"{name} must have shape {str(shape).replace('None', 'N')}, not {array.shape}"
+        )
+    if not (np.abs(array) <= MAX_COORDINATE).all():
+        raise SettingError(f"{name} must hold finite numbers, within ±{MAX_COORDINATE:g}")
+    return frozen(array.astype(np.float64, copy=False))
 
 
 def grid(value: object, name: str = "grid") -> Array:

@@ -3,6 +3,8 @@
 ``rng`` is always a uint64 array of length 1, which each draw advances.
 """
 
+import math
+
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
@@ -38,3 +40,17 @@ def draw_below(rng: Array, bound: int) -> int:
 def draw_between(rng: Array, low: int, high: int) -> int:
     """An integer in [low, high], both included."""
     return low + draw_below(rng, high - low + 1)
+
+
+@helper
+def draw_in(rng: Array, low: float, high: float) -> float:
+    return low + (high - low) * draw_uniform(rng)
+
+
+@helper
+def draw_normal(rng: Array, variance: float) -> float:
+    """Zero-mean, by the Box-Muller method. Without variance, nothing is drawn."""
+    if variance == 0:
+        return 0.0
+    radius = math.sqrt(-2 * variance * math.log(1 - draw_uniform(rng)))
+    return radius * math.cos(math.tau * draw_uniform(rng))

@@ -54,14 +54,26 @@ class Marks:
 
 
 @dataclass(frozen=True)
+class Lines:
+    """A line through some places, ``width`` pixels wide."""
+
+    places: ArrayLike  # (points, 2)
+    colour: Colour
+    width: int = 1
+    closed: bool = False
+    fill: Colour | None = None
+
+
+@dataclass(frozen=True)
 class Scene:
     cells: Array  # (rows, cols) uint8 indexes into the palette
     palette: Sequence[Colour] = (FLOOR, WALL)
-    marks: Sequence[Marks] = ()  # drawn in order
+    marks: Sequence[Marks | Lines] = ()  # drawn in order
     caption: str = ""
     # If so, ``cells`` has shape (2 rows + 1, 2 cols + 1), and its even rows and columns are lines.
     thin_walls: bool = False
     largest: tuple[int, int] | None = None  # the most rows and columns that later scenes can have
+    continuous: bool = False  # The cells only sample a world, so they need not be whole pixels.
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -7,16 +7,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import EllipsisType, MappingProxyType
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast
+from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gym_gridnav.core.actions import DiscreteActions
+from gym_gridnav.core.actions import ContinuousActions, DiscreteActions
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch import OUTCOME, RESET
 from gym_gridnav.core.compiler import specialised
-from gym_gridnav.core.errors import StateError
+from gym_gridnav.core.errors import SettingError, StateError
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.core.snapshot import Snapshot
@@ -44,7 +44,7 @@ class Simulation(ABC, Generic[Config, State]):
 
     state_type: type[State]
     # The checks of the fields of ``world.settings`` that ``reset(options=...)`` may change.
-    reset_options: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
+    reset_options: Mapping[str, Callable[[Any], Any]] = MappingProxyType({})
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class Simulation(ABC, Generic[Config, State]):
         world: Any,
         kernel: Callable[..., None],
         parts: tuple[Part, ...],
-        action_set: DiscreteActions,
+        action_set: DiscreteActions | ContinuousActions,
         info_arrays: Mapping[str, Array] = MappingProxyType({}),
     ) -> None:
         """``kernel`` wraps ``core.batch.advance``; ``info_arrays`` are live views of ``world``."""
@@ -65,7 +65,7 @@ class Simulation(ABC, Generic[Config, State]):
         fields = ("reward", "terminated", "truncated", *self.info_scalars)
         self.results = [*(world.episode[field] for field in fields), *info_arrays.values()]
         self.commands = np.full(self.num_envs, RESET, np.uint8)
-        self.actions = np.zeros((self.num_envs, *action_set.shape), np.int64)
+        self.actions: Array = np.zeros((self.num_envs, *action_set.shape), action_set.dtype)
         self.started = np.zeros(self.num_envs, np.bool_)
         self._kernel = kernel
         self._part_names = [part.name for part in parts]
@@ -84,12 +84,12 @@ class Simulation(ABC, Generic[Config, State]):
     @abstractmethod
     def scene(self, env: int) -> Scene: ...
 
-    @abstractmethod
-    def text(self, env: int) -> str: ...
+    def text(self, env: int) -> str:
+        raise SettingError("only worlds of cells can be shown as text")
 
-    @abstractmethod
     def action_masks(self) -> Array:
         """Booleans of shape (envs, ..., actions): false where an action is known to be futile."""
+        raise SettingError("only discrete actions have masks")
 
     def resized(self, num_envs: int) -> Self:
         """A new batch with the same settings."""

@@ -23,6 +23,10 @@ def integer_field(high: int = MAX_STEPS) -> Any:
     return dataclasses.field(metadata={"check": functools.partial(checks.integer, high=high)})
 
 
+def number_field() -> Any:
+    return dataclasses.field(metadata={"check": checks.number})
+
+
 def flag_field() -> Any:
     return dataclasses.field(metadata={"check": checks.flag})
 
@@ -96,6 +100,8 @@ def _checked_array(name: str, value: Any, rule: Mapping[str, Any], lengths: dict
     )
     if array.shape != expected:
         raise StateError(f"the state's {name} has shape {array.shape}, but must have {expected}")
+    if rule["dtype"].kind == "f":
+        return checks.finite_array(name, array, *array.shape)
     if array.dtype == rule["dtype"]:
         return array
     with np.errstate(invalid="ignore"):

@@ -1,3 +1,17 @@
+from ..planners.robot.actors import KinodynamicActor as KinodynamicActor
+from ..planners.robot.actors import SimpleActor as SimpleActor
+from ..sim.robot.config import PlanParams as PlanParams
+from ..sim.robot.costmap import Costmap as Costmap
+from ..sim.robot.observation import Observation as Observation
+from ..sim.robot.providers import ContinuousRewardProvider as ContinuousRewardProvider
+from ..sim.robot.providers import (
+    ContinuousRewardPurePursuitProvider as ContinuousRewardPurePursuitProvider,
+)
+from ..sim.robot.robots import Action as Action
+from ..sim.robot.robots import DifferentialDrive as DifferentialDrive
+from ..sim.robot.robots import RobotState as RobotState
+from ..sim.robot.robots import Tricycle as Tricycle
+from ..sim.robot.state import PlanState as PlanState
 from ..sim.tiles.direction import Direction as Direction
 from ..sim.tiles.legend import Tile as Tile
 from ..sim.tiles.objects import GridObject as GridObject
@@ -14,3 +28,8 @@ from .games.platformer import PlatformerEnv as PlatformerEnv
 from .key_door import KeyDoorEnv as KeyDoorEnv
 from .mapf import MAPFEnv as MAPFEnv
 from .maze import MazeEnv as MazeEnv
+from .robot import AisleTurnEnv as AisleTurnEnv
+from .robot import CorridorEnv as CorridorEnv
+from .robot import PlanEnv as PlanEnv
+from .robot import RandomMiniEnv as RandomMiniEnv
+from .robot import TJunctionEnv as TJunctionEnv

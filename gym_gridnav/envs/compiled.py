@@ -21,6 +21,8 @@ _INTEGERS = (int, np.int64)
 class CompiledEngine(Engine):
     """A batch of one."""
 
+    batchable = True  # whether the simulation alone gives the same results
+
     def __init__(self, simulation: Simulation[Any, Any]) -> None:
         self.simulation = simulation
         self.observation_space = spaces.observation_space(simulation.parts)
@@ -28,7 +30,11 @@ class CompiledEngine(Engine):
         self.max_steps = simulation.max_steps
 
     @functools.cached_property
-    def step(self) -> Callable[..., Transition]:  # type: ignore[override]
+    def step(self) -> Callable[[Any], Transition]:  # type: ignore[override]
+        return self.run
+
+    @functools.cached_property
+    def run(self) -> Callable[..., Transition]:
         """Takes an action, and optionally another command of ``core.batch`` than to step.
 
         A small step spends its time in Python, not in the rules, so all look-ups are done here.
@@ -79,11 +85,11 @@ class CompiledEngine(Engine):
         if new_stream is not None:
             self.simulation.seed(0, new_stream)
         with self.simulation.overriding(options):
-            observation, _, _, _, info = self.step(None, RESET)
+            observation, _, _, _, info = self.run(None, RESET)
         return observation, info
 
     def observe(self) -> Any:
-        return self.step(None, OBSERVE)[0]
+        return self.run(None, OBSERVE)[0]
 
     def snapshot(self) -> Any:
         return self.simulation.snapshot(0)
@@ -101,4 +107,4 @@ class CompiledEngine(Engine):
         return self.simulation.text(0)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "step"}
+        return {name: value for name, value in vars(self).items() if name not in ("step", "run")}

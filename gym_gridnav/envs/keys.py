@@ -1,6 +1,6 @@
 """Keyboard layouts, as pygame's key codes but without importing pygame."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 Step: TypeAlias = tuple[int, int]
@@ -46,3 +46,20 @@ def numbered_controls(names: Mapping[int, str]) -> list[Control]:
         Control(name, action, ((ord(digit),),))
         for digit, (action, name) in zip("123456789", names.items(), strict=False)
     ]
+
+
+def driving_controls(moves: Sequence[Any], brake: Any = None) -> list[Control]:
+    """For the actions left, forward and left, forward, forward and right, and right."""
+    left, forward, right, back = (_STEPS[step][1] for step in ((0, -1), (-1, 0), (0, 1), (1, 0)))
+    layout = {
+        "left": [left],
+        "bear left": [forward, left],
+        "forward": [forward],
+        "bear right": [forward, right],
+        "right": [right],
+    }
+    controls = [
+        Control(name, action, tuple(zip(*keys, strict=True)))
+        for (name, keys), action in zip(layout.items(), moves, strict=True)
+    ]
+    return controls if brake is None else [*controls, Control("brake", brake, tuple(zip(back)))]

@@ -35,6 +35,10 @@ ENVIRONMENTS = {
     "gridnav/Beacon-v0": Entry("Walk to the beacon", "BeaconEnv", compiled=False),
     "gridnav/Freeway-v0": Entry("Cross a busy road", "FreewayEnv", {"avg_cars": 0.1}, False),
     "gridnav/Platformer-v0": Entry("Climb and jump to the goal", "PlatformerEnv", compiled=False),
+    "gridnav/RandomMini-v0": Entry("Drive a large robot past a wedge to a pose", "RandomMiniEnv"),
+    "gridnav/AisleTurn-v0": Entry("Drive it from one aisle into another", "AisleTurnEnv"),
+    "gridnav/TJunction-v0": Entry("Drive it through a T-junction", "TJunctionEnv"),
+    "gridnav/Corridor-v0": Entry("Drive it past three displaced boxes", "CorridorEnv"),
 }
 
 

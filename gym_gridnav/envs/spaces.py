@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridnav.core.actions import DiscreteActions
+from gym_gridnav.core.actions import ContinuousActions, DiscreteActions
 from gym_gridnav.core.simulation import Part
 
 
@@ -15,7 +15,9 @@ def observation_space(parts: tuple[Part, ...]) -> spaces.Space[Any]:
     return spaces.Dict({part.name: _part_space(part) for part in parts})
 
 
-def action_space(actions: DiscreteActions) -> spaces.Space[Any]:
+def action_space(actions: DiscreteActions | ContinuousActions) -> spaces.Space[Any]:
+    if isinstance(actions, ContinuousActions):
+        return spaces.Box(-1, 1, actions.shape, np.float32)
     count = actions.high - actions.start + 1
     if actions.shape:
         return spaces.MultiDiscrete(np.full(actions.shape, count))

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
+from gymnasium.wrappers import TimeLimit
 
 from gym_gridnav import envs
 from gym_gridnav.core import checks
@@ -16,52 +17,26 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch import OBSERVE, RESET, SKIP, STEP
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import MAX_ENVS
+from gym_gridnav.core.simulation import Simulation
 from gym_gridnav.envs.base import NavigationEnv
 from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.threads import Threads
 
 
 class NativeVectorEnv(VectorEnv[Any, Any, Any]):
-    """Steps a whole batch in one compiled call, with the results of ``SyncVectorEnv``.
-
-    Args:
-        env_class: the single environment, which also takes the other ``settings``.
-        num_envs: the size of the batch.
-        autoreset_mode: an ``AutoresetMode`` or its value.
-        num_threads: how many threads share the batch. Results do not depend on it.
-        max_episode_steps: a further step limit, as Gymnasium's ``TimeLimit`` would set.
-    """
+    """Steps a whole batch in one compiled call, with the results of ``SyncVectorEnv``."""
 
     def __init__(
         self,
-        env_class: Callable[..., NavigationEnv],
-        num_envs: int = 1,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        num_threads: int = 1,
-        max_episode_steps: int | None = None,
-        **settings: Any,
+        single: NavigationEnv,
+        simulation: Simulation[Any, Any],
+        autoreset_mode: AutoresetMode,
+        num_threads: int,
+        time_limit: int | None,
     ) -> None:
-        self.num_envs = checks.integer("num_envs", num_envs, 1, MAX_ENVS)
-        mode = getattr(autoreset_mode, "value", autoreset_mode)
-        modes = [known.value for known in AutoresetMode]
-        self.autoreset_mode = AutoresetMode(checks.choice("autoreset_mode", mode, modes))
-        self._time_limit = None
-        if max_episode_steps not in (None, -1):
-            self._time_limit = checks.integer("max_episode_steps", max_episode_steps, 1)
-
-        self._single = single = env_class(**settings)
-        overrides = (
-            type(single).step is not NavigationEnv.step
-            or type(single).reset is not NavigationEnv.reset
-        )
-        if overrides or not isinstance(single.engine, CompiledEngine):
-            raise SettingError(
-                f"{type(single).__name__} runs in Python: use vectorization_mode='sync'"
-            )
-        self.simulation = single.engine.simulation.resized(self.num_envs)
-        self._threads = Threads(
-            self.simulation, checks.integer("num_threads", num_threads, 1, 1024)
-        )
+        self._single, self.simulation, self.num_envs = single, simulation, simulation.num_envs
+        self.autoreset_mode, self._time_limit = autoreset_mode, time_limit
+        self._threads = Threads(simulation, num_threads)
         self.metadata = {**single.metadata, "autoreset_mode": self.autoreset_mode}
         self.render_mode = single.render_mode
         self.single_observation_space = single.observation_space
@@ -200,8 +175,50 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded("call reset() on all environments first")
 
 
-def __getattr__(name: str) -> Callable[..., NativeVectorEnv]:
+def make_vector_env(
+    env_class: Callable[..., NavigationEnv],
+    num_envs: int = 1,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    num_threads: int = 1,
+    max_episode_steps: int | None = None,
+    **settings: Any,
+) -> VectorEnv[Any, Any, Any]:
+    """The native vector env, or the stock one where the settings bring in users' Python code.
+
+    Args:
+        env_class: the single environment, which also takes the other ``settings``.
+        num_envs: the size of the batch.
+        autoreset_mode: an ``AutoresetMode`` or its value.
+        num_threads: how many threads share the batch. Results do not depend on it.
+        max_episode_steps: a further step limit, as Gymnasium's ``TimeLimit`` would set.
+    """
+    num_envs = checks.integer("num_envs", num_envs, 1, MAX_ENVS)
+    num_threads = checks.integer("num_threads", num_threads, 1, 1024)
+    modes = [known.value for known in AutoresetMode]
+    named_mode = getattr(autoreset_mode, "value", autoreset_mode)
+    mode = AutoresetMode(checks.choice("autoreset_mode", named_mode, modes))
+    limit = (
+        None
+        if max_episode_steps in (None, -1)
+        else checks.integer("max_episode_steps", max_episode_steps, 1)
+    )
+
+    single = env_class(**settings)
+    inherited = (
+        type(single).step is NavigationEnv.step and type(single).reset is NavigationEnv.reset
+    )
+    if inherited and isinstance(single.engine, CompiledEngine) and single.engine.batchable:
+        simulation = single.engine.simulation.resized(num_envs)
+        return NativeVectorEnv(single, simulation, mode, num_threads, limit)
+
+    def make_one() -> Any:
+        return env_class(**settings) if limit is None else TimeLimit(env_class(**settings), limit)
+
+    return SyncVectorEnv([make_one] * num_envs, autoreset_mode=mode)
+
+
+def __getattr__(name: str) -> Callable[..., VectorEnv[Any, Any, Any]]:
     """``gym_gridnav.envs.vector:MAPFEnv`` is the vector entry point for ``MAPFEnv``, and so on."""
     if not name.endswith("Env"):
         raise AttributeError(name)
-    return functools.partial(NativeVectorEnv, getattr(envs, name))
+    return functools.partial(make_vector_env, getattr(envs, name))

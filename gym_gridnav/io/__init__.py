@@ -1,5 +1,6 @@
-"""Reading and writing maps, scenarios, plans and levels."""
+"""Reading and writing maps, scenarios, plans, levels and costmaps."""
 
+from gym_gridnav.io.costmaps import load_costmap
 from gym_gridnav.io.instances import load_instance
 from gym_gridnav.io.levels import load_level
 from gym_gridnav.io.maps import load_map, save_map
@@ -7,6 +8,7 @@ from gym_gridnav.io.plans import load_paths, save_paths
 from gym_gridnav.io.scenarios import load_scen, save_scen
 
 __all__ = [
+    "load_costmap",
     "load_instance",
     "load_level",
     "load_map",

@@ -20,10 +20,10 @@ def paint_cells(scene: Scene, scale: float) -> Array:
     palette = np.array(scene.palette, np.uint8)
     rows, cols = scene.shape
     side = int(scale)
-    if side < 1 + scene.thin_walls:
+    if side < 1 + scene.thin_walls or scene.continuous:
         size = (max(1, int(cols * scale)), max(1, int(rows * scale)))
-        shrunk = pygame.transform.smoothscale(as_surface(palette.take(scene.cells, axis=0)), size)
-        return pygame.surfarray.array3d(shrunk).swapaxes(0, 1)
+        scaled = pygame.transform.smoothscale(as_surface(palette.take(scene.cells, axis=0)), size)
+        return pygame.surfarray.array3d(scaled).swapaxes(0, 1)
     if scene.thin_walls:
         wall = wall_width(scene, scale)
         down, across = (np.resize([wall, side - wall], count) for count in scene.cells.shape)

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pygame
+from numpy.typing import ArrayLike
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.scene import Marks, Scene
+from gym_gridnav.core.scene import Lines, Marks, Scene
 from gym_gridnav.render.background import paint_cells, wall_width
 from gym_gridnav.render.sprites import INK, PAPER, SMALLEST_LABELLED, as_surface, sprite, write
 
@@ -31,14 +32,22 @@ class Renderer:
         frame = self._background.copy()
         surface = as_surface(frame)
         for marks in scene.marks:
-            self._draw_marks(surface, marks)
+            if isinstance(marks, Lines):
+                self._draw_lines(surface, marks)
+            else:
+                self._draw_marks(surface, marks)
+        frame[: self._caption_height - 4] = (
+            PAPER  # Nothing that overhangs the map may hide the caption.
+        )
         room = pygame.Rect(_BORDER, 0, self._size[0] - 2 * _BORDER, self._caption_height)
         write(surface, scene.caption, room, round(room.height * 0.75), INK)
         return frame
 
     def _choose_size(self, scene: Scene) -> None:
         rows, cols = scene.largest or scene.shape
-        scale = _pixels_per_cell(max(rows, cols))
+        scale = (
+            _USUAL_SIDE / max(rows, cols) if scene.continuous else _pixels_per_cell(max(rows, cols))
+        )
         self._room = (max(1, round(rows * scale)), max(1, round(cols * scale)))
         width = max(_NARROWEST_FRAME, self._room[1] + 2 * _BORDER)
         self._caption_height = max(34, width // 32)
@@ -55,7 +64,7 @@ class Renderer:
     def _paint_background(self, scene: Scene) -> None:
         rows, cols = scene.shape
         scale = min(self._room[0] / rows, self._room[1] / cols, _LARGEST_CELL)
-        self._scale = int(scale) if scale >= 1 else scale
+        self._scale = scale if scale < 1 or scene.continuous else int(scale)
         picture = paint_cells(scene, self._scale)  # Its outer walls may reach into the border.
         height, width = picture.shape[:2]
         top = self._caption_height + (self._room[0] - height) // 2
@@ -66,16 +75,30 @@ class Renderer:
         self._background[top : top + height, left : left + width] = picture
         self._painted = Scene(scene.cells.copy(), scene.palette)
 
+    def _pixels(self, places: ArrayLike) -> Array:
+        """(row, col) in the frame. A place far off the map must not overflow pygame's integers."""
+        return np.clip(
+            self._corner + (np.reshape(places, (-1, 2)) + 0.5) * self._scale, -9999, 9999
+        )
+
+    def _draw_lines(self, surface: pygame.Surface, lines: Lines) -> None:
+        points = self._pixels(lines.places)[:, ::-1].tolist()
+        if len(points) < 2:
+            return
+        if lines.fill is not None:
+            pygame.draw.polygon(surface, lines.fill, points)
+        if lines.width > 1:
+            pygame.draw.lines(surface, lines.colour, lines.closed, points, lines.width)
+        else:
+            pygame.draw.aalines(surface, lines.colour, lines.closed, points)
+
     def _draw_marks(self, surface: pygame.Surface, marks: Marks) -> None:
         size = max(marks.min_pixels, round(marks.size * self._scale))
         size += (size + round(self._scale)) % 2  # so that it can sit in the middle of a cell
-        places = np.reshape(marks.places, (-1, 2))
-        centres = self._corner + (places + 0.5) * self._scale
-        # A position far off the map must not overflow pygame's integers.
-        corners = np.clip(centres - size / 2, -size, max(self._size)).round().astype(int)
-        colours = np.broadcast_to(marks.colours, (len(places), 3)).tolist()
+        corners = (self._pixels(marks.places) - size / 2).round().astype(int)
+        colours = np.broadcast_to(marks.colours, (len(corners), 3)).tolist()
         labelled = marks.labels is not None and size >= SMALLEST_LABELLED
-        labels = np.asarray(marks.labels).tolist() if labelled else [None] * len(places)
+        labels = np.asarray(marks.labels).tolist() if labelled else [None] * len(corners)
         stamps = [
             (sprite(marks.shape, size, tuple(colour), label), (left, top))
             for colour, label, (top, left) in zip(colours, labels, corners.tolist(), strict=True)

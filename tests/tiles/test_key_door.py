@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gym_gridnav.envs import GridObject, KeyDoorEnv, Tile
-from gym_gridnav.envs.vector import NativeVectorEnv
+from gym_gridnav.envs.vector import make_vector_env
 from gym_gridnav.io import load_level
 from gym_gridnav.io.levels import bundled_levels
 from tests.helpers import assert_same
@@ -309,9 +309,7 @@ def test_overrides_are_honoured_by_steps_the_expert_and_vector_envs():
     env = Bridged("HL..KD")
     env.reset()
     assert [env.step(env.expert_action())[1] for _ in range(4)] == [-2, 0.1, 0, 1]
-    with pytest.raises(ValueError, match="sync"):
-        NativeVectorEnv(Bridged, 2, level="HL..KD")
     spec = gymnasium.envs.registration.EnvSpec("Bridged-v0", Bridged, kwargs={"level": "HL..KD"})
-    envs = gymnasium.make_vec(spec, 2)
-    envs.reset(seed=0)
-    assert envs.step([WAIT, EAST])[1].tolist() == [-2, -1]
+    for envs in (gymnasium.make_vec(spec, 2), make_vector_env(Bridged, 2, level="HL..KD")):
+        envs.reset(seed=0)
+        assert envs.step([WAIT, EAST])[1].tolist() == [-2, -1]

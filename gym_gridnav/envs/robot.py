@@ -1,0 +1,205 @@
+"""``PlanEnv`` and the built-in worlds of the robot. See ``docs/robot.md``."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.errors import SettingError, StateError
+from gym_gridnav.core.snapshot import unwrap
+from gym_gridnav.envs.base import NavigationEnv
+from gym_gridnav.envs.compiled import CompiledEngine
+from gym_gridnav.envs.engine import Transition
+from gym_gridnav.envs.keys import Control, driving_controls
+from gym_gridnav.planners.robot.actors import RobotExpert
+from gym_gridnav.sim.robot.config import PARAMETER_NAMES, PlanParams, RobotConfig
+from gym_gridnav.sim.robot.costmap import Costmap
+from gym_gridnav.sim.robot.observation import Observation
+from gym_gridnav.sim.robot.robots import Action, Tricycle
+from gym_gridnav.sim.robot.simulation import RobotSimulation, observation_of
+from gym_gridnav.sim.robot.sites import (
+    AisleSite,
+    CorridorSite,
+    DrawnSite,
+    GivenSite,
+    JunctionSite,
+    MiniSite,
+    Site,
+)
+from gym_gridnav.sim.robot.state import PlanState
+
+_FORMAT, _VERSION = "gridnav/robot-env", 1
+
+
+@dataclasses.dataclass
+class _Stored:
+    """The fields of a serialized environment."""
+
+    config: Any
+    state: Any
+    render_mode: Any
+
+
+class _CustomRewardEngine(CompiledEngine):
+    """Asks a user's reward provider after every step."""
+
+    batchable = False
+
+    @functools.cached_property
+    def step(self) -> Callable[[Any], Transition]:  # type: ignore[override]
+        return self._step
+
+    def _step(self, action: Any) -> Transition:
+        params = self.simulation.config.params
+        before = observation_of(self.snapshot(), params)
+        observation, usual, terminated, truncated, info = self.run(action)
+        command, after = (
+            Action(*self.simulation.actions[0].tolist()),
+            observation_of(self.snapshot(), params),
+        )
+        reward = float(params.reward.reward(before, command, after, usual, info))
+        return observation, reward, terminated, truncated, info
+
+
+class PlanEnv(NavigationEnv):
+    """Drive a large robot along a path on a costmap.
+
+    ``step`` takes an ``Action`` in physical units, or a point of ``Box(-1, 1, (2,))``.
+
+    Args:
+        costmap: a ``Costmap``.
+        path: (N, 3) poses of x, y and heading. The robot starts on the first.
+        params: a ``PlanParams``; ``settings`` replace its fields one by one.
+        observation: "egocentric" or "state".
+    """
+
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20, "real_time": True}  # noqa: RUF012
+    setting_names: ClassVar[tuple[str, ...]] = PARAMETER_NAMES
+
+    def __init__(
+        self,
+        costmap: Costmap,
+        path: ArrayLike,
+        params: PlanParams | None = None,
+        *,
+        observation: str = "egocentric",
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        site = GivenSite(costmap, path)  # type: ignore[arg-type]
+        if settings.setdefault("resolution", costmap.resolution) != costmap.resolution:
+            raise SettingError(f"resolution must be the costmap's, {costmap.resolution}")
+        self._set_up(site, params, settings, observation, render_mode)
+
+    def _set_up(
+        self,
+        site: Site,
+        params: object,
+        settings: Mapping[str, Any],
+        observation: str,
+        render_mode: str | None,
+    ) -> None:
+        params = PlanParams() if params is None else params
+        if not isinstance(params, PlanParams):
+            raise SettingError(f"params must be a PlanParams, not a {type(params).__name__}")
+        self.params = params.changed(settings)
+        self.config = RobotConfig(site, self.params, observation)
+        engine = _CustomRewardEngine if self.params.reward.is_custom() else CompiledEngine
+        NavigationEnv.__init__(self, engine(RobotSimulation(self.config, 1)), render_mode)
+        self.metadata["render_fps"] = max(1, min(1000, round(1 / self.params.dt)))
+
+    @property
+    def observation(self) -> Observation:
+        """All that a planner's ``act`` may know."""
+        return observation_of(self.get_state(), self.params)
+
+    def serialize(self) -> dict[str, Any]:
+        """World, parameters and state, as a versioned dict of plain values and arrays."""
+        state = self.get_state().serialize() if self._started else None
+        stored = _Stored(self.config.serialize(), state, self.render_mode)
+        return {"format": _FORMAT, "version": _VERSION, **vars(stored)}
+
+    @staticmethod
+    def deserialize(data: Mapping[str, Any]) -> "PlanEnv":
+        stored = _Stored(**unwrap(data, _Stored, _FORMAT, _VERSION))
+        config = RobotConfig.deserialize(stored.config)
+        kinds = {kind.site_type: kind for kind in _DrawnEnv.__subclasses__()}
+        env: PlanEnv = object.__new__(kinds.get(type(config.site), PlanEnv))  # type: ignore[arg-type]
+        try:
+            env._set_up(config.site, config.params, {}, config.observation, stored.render_mode)
+        except SettingError as error:
+            raise StateError(f"the serialized state is damaged: {error}") from None
+        if stored.state is not None:
+            env.set_state(PlanState.deserialize(stored.state))
+        return env
+
+    def new_expert(self) -> Callable[[PlanState], Array]:
+        return RobotExpert(self.params)
+
+    def controls(self) -> list[Control]:
+        """Left or right alone turns nearly on the spot."""
+        stop, turning = (-1.0, 0.2) if isinstance(self.params.robot, Tricycle) else (0.0, 0.0)
+        points = [(turning, 1), (1, 0.4), (1, 0), (1, -0.4), (turning, -1)]
+        *moves, brake = (np.array(point, np.float32) for point in [*points, (stop, 0)])
+        return driving_controls(moves, brake)
+
+    def idle_action(self) -> Array:
+        return self.controls()[-1].action
+
+    def describe_ending(self, info: dict[str, Any]) -> str:
+        return (
+            "success" if info["is_success"] else "left the map" if info["off_map"] else "collision"
+        )
+
+
+class _DrawnEnv(PlanEnv):
+    site_type: ClassVar[type[DrawnSite]]
+    usual: ClassVar[Mapping[str, Any]] = {}
+
+    def __init_subclass__(cls) -> None:
+        cls.setting_names = (*cls.site_type.setting_names(), *PARAMETER_NAMES)
+
+    def __init__(
+        self,
+        params: PlanParams | None = None,
+        *,
+        observation: str = "egocentric",
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        own = {
+            name: settings.pop(name) for name in self.site_type.setting_names() if name in settings
+        }
+        params = PlanParams(**self.usual) if params is None else params
+        self._set_up(self.site_type(**own), params, settings, observation, render_mode)
+
+
+class RandomMiniEnv(_DrawnEnv):
+    """A 5.5 m square with a wedge of two walls, and a goal pose to meet closely."""
+
+    site_type = MiniSite
+    usual = {"goal_spat_dist": 0.2, "goal_ang_dist": math.pi / 8}  # noqa: RUF012
+
+
+class AisleTurnEnv(_DrawnEnv):
+    """A turn from one aisle into another: random, or fixed by any of its measures."""
+
+    site_type = AisleSite
+
+
+class TJunctionEnv(_DrawnEnv):
+    """A T-junction; ``route``, also a reset option, is one of six such as "bottom-left"."""
+
+    site_type = JunctionSite
+
+
+class CorridorEnv(_DrawnEnv):
+    """A corridor with three displaced boxes, seen with a delay of one step."""
+
+    site_type = CorridorSite
+    usual = {"pose_delay": 1, "state_delay": 1}  # noqa: RUF012

@@ -1,0 +1,31 @@
+"""Users' own code, named on the command line."""
+
+import importlib
+import sys
+from types import ModuleType
+from typing import Any
+
+from gym_gridnav.core.errors import SettingError
+
+
+def import_users_module(name: str) -> ModuleType:
+    """As ``python -m`` does, this also looks in the current folder."""
+    if "" not in sys.path:
+        sys.path.insert(0, "")
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise SettingError(f"{name!r} is not a module's name: write my_file, not ./my_file.py")
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        raise SettingError(f"cannot import {name}: {error}") from None
+
+
+def import_users_object(reference: str) -> Any:
+    """What ``module:name`` stands for."""
+    module, colon, name = reference.partition(":")
+    if not colon:
+        raise SettingError(f"expected module:name, not {reference!r}")
+    found = getattr(import_users_module(module), name, None)
+    if not callable(found):
+        raise SettingError(f"{module} has no class or function {name!r}")
+    return found

@@ -1,0 +1,110 @@
+"""The checked settings of a robot environment."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from gym_gridnav.core import checks
+from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.plain import Plain
+from gym_gridnav.sim.robot.motion import MAX_WHEEL_ANGLE
+from gym_gridnav.sim.robot.providers import (
+    ContinuousRewardProvider,
+    ContinuousRewardPurePursuitProvider,
+    RewardProvider,
+)
+from gym_gridnav.sim.robot.robots import NO_NOISE, USUAL_NOISE, DifferentialDrive, Robot, Tricycle
+from gym_gridnav.sim.robot.sites import Site
+
+OBSERVATIONS = ("egocentric", "state")
+_ROBOTS = {"tricycle": Tricycle, "diffdrive": DifferentialDrive}
+_REWARDS = {"waypoints": ContinuousRewardProvider, "pursuit": ContinuousRewardPurePursuitProvider}
+
+
+@dataclass(frozen=True, eq=False)
+class PlanParams(Plain):
+    """The rules of an episode; ``docs/robot.md`` describes each. Names stand for objects too."""
+
+    FORMAT = "gridnav/robot-params"
+
+    dt: float = 0.05
+    goal_spat_dist: float = 1.0
+    goal_ang_dist: float = math.pi / 2
+    iteration_timeout: int = 1200
+    resolution: float = 0.03
+    refine_path: bool = True
+    path_delta: float = 0.05
+    control_delay: int = 0
+    pose_delay: int = 0
+    state_delay: int = 0
+    initial_wheel_angle: float = 0.0
+    robot: Robot = "tricycle"  # type: ignore[assignment]
+    reward: RewardProvider = "waypoints"  # type: ignore[assignment]
+    noise: tuple[float, ...] = True  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        for name, low, high in (
+            ("dt", 1e-4, 10),
+            ("goal_spat_dist", 1e-6, 1e6),
+            ("goal_ang_dist", 1e-6, 7),
+            ("resolution", 1e-3, 100),
+            ("path_delta", 1e-3, 1e6),
+            ("initial_wheel_angle", -MAX_WHEEL_ANGLE, MAX_WHEEL_ANGLE),
+        ):
+            self._set(**{name: checks.number(name, getattr(self, name), low, high)})
+        for name in ("control_delay", "pose_delay", "state_delay"):
+            self._set(**{name: checks.integer(name, getattr(self, name), 0, 1000)})
+        if not isinstance(self.robot, Robot):
+            self._set(robot=_ROBOTS[checks.choice("robot", self.robot, _ROBOTS)]())
+        if not isinstance(self.reward, RewardProvider):
+            self._set(reward=_REWARDS[checks.choice("reward", self.reward, _REWARDS)]())
+        noise: Any = self.noise
+        noise = checks.finite_array(
+            "noise", (NO_NOISE, USUAL_NOISE)[noise] if isinstance(noise, bool) else noise, 6
+        )
+        self._set(
+            iteration_timeout=checks.integer("max_steps", self.iteration_timeout, 1),
+            refine_path=checks.flag("refine_path", self.refine_path),
+            noise=tuple(checks.number("noise", variance, 0, 1) for variance in noise.tolist()),
+        )
+
+    def changed(self, settings: Mapping[str, Any]) -> Self:
+        """These parameters with some replaced, by their names or as an environment spells them."""
+        settings = dict(settings)
+        if "max_steps" in settings:
+            checks.unused("with max_steps", iteration_timeout=settings.get("iteration_timeout"))
+            settings["iteration_timeout"] = settings.pop("max_steps")
+        multiplier = settings.pop("spatial_progress_multiplier", 0)
+        if unknown := [name for name in settings if name not in PARAMETER_NAMES]:
+            raise SettingError(
+                f"unknown setting {unknown[0]!r} (known: {', '.join(PARAMETER_NAMES)})"
+            )
+        params = dataclasses.replace(self, **settings)
+        if multiplier == 0:
+            return params
+        if type(params.reward) is not ContinuousRewardProvider:
+            raise SettingError("spatial_progress_multiplier goes with reward='waypoints'")
+        return dataclasses.replace(params, reward=ContinuousRewardProvider(multiplier))
+
+
+PARAMETER_NAMES = (
+    *(field.name for field in dataclasses.fields(PlanParams)),
+    "max_steps",
+    "spatial_progress_multiplier",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class RobotConfig(Plain):
+    FORMAT = "gridnav/robot-config"
+
+    site: Site
+    params: PlanParams
+    observation: str
+
+    def __post_init__(self) -> None:
+        self._require("site", Site)
+        self._require("params", PlanParams)
+        checks.choice("observation", self.observation, OBSERVATIONS)

@@ -1,0 +1,67 @@
+"""The map that a robot drives on."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gym_gridnav.core import checks
+from gym_gridnav.core.arrays import Array, Record, frozen
+from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.limits import check_cells
+from gym_gridnav.core.plain import Plain
+from gym_gridnav.sim.robot.collision import FRAME, LETHAL
+
+
+@dataclass(frozen=True, eq=False)
+class Costmap(Plain):
+    """Cells of ``resolution`` metres: rows run along y and columns along x.
+
+    ``origin`` is the (x, y) of the centre of cell (0, 0). Only the value 254 is an obstacle; 0 is
+    free and 255 unknown.
+    """
+
+    FORMAT = "gridnav/costmap"
+
+    data: Array
+    resolution: float
+    origin: Array = (0.0, 0.0)  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        data = checks.numeric_array("the costmap's data", self.data)
+        if data.ndim != 2 or data.size == 0:
+            raise SettingError(
+                f"a costmap must be a non-empty 2-D array, not of shape {data.shape}"
+            )
+        check_cells(*data.shape)
+        if data.dtype != np.uint8 and (
+            data.dtype == np.bool_ or not np.isin(data, range(256)).all()
+        ):
+            raise SettingError("a costmap holds integers from 0 to 255, and 254 is an obstacle")
+        if data.dtype != np.uint8 or data.flags.writeable or not data.flags.c_contiguous:
+            data = frozen(data.astype(np.uint8, copy=False))
+        self._set(
+            data=data,
+            resolution=checks.number("resolution", self.resolution, 1e-3, 100),
+            origin=checks.finite_array("origin", self.origin, 2),
+        )
+
+    @classmethod
+    def from_grid(cls, grid: ArrayLike, cell_size: float = 1.0, resolution: float = 0.05) -> Self:
+        """A 0/1 map, the right way up, with its lower left corner at (0, 0).
+
+        Each of its cells is ``cell_size`` metres wide, and a whole number of costmap cells.
+        """
+        grid, cell_size = checks.grid(grid), checks.number("cell_size", cell_size, 1e-3, 1e3)
+        split = max(1, round(cell_size / checks.number("resolution", resolution, 1e-3, 100)))
+        check_cells(split * grid.shape[0], split * grid.shape[1])
+        data = (grid[::-1] * LETHAL).repeat(split, axis=0).repeat(split, axis=1)
+        return cls(data, cell_size / split, np.full(2, cell_size / split / 2))
+
+    def frame(self) -> Record:
+        return np.array([(*self.data.shape, *self.origin, self.resolution)], FRAME)[0]
+
+    def cells_at(self, points: ArrayLike) -> Array:
+        """The fractional (row, col) of (x, y) points."""
+        return (np.asarray(points)[..., 1::-1] - self.origin[::-1]) / self.resolution

@@ -1,0 +1,61 @@
+"""The forward model. A robot's state is the array (x, y, θ, v, ω, δ, steering error)."""
+
+import math
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array, Record, record_type
+from gym_gridnav.core.compiler import helper, kernel
+from gym_gridnav.core.geometry import clip, wrap
+from gym_gridnav.core.random import draw_normal
+
+X, Y, THETA, V, OMEGA, WHEEL, STEERING_ERROR = range(7)
+STATE_SIZE = 7
+
+MAX_WHEEL_ANGLE = math.radians(85)
+STEERING_GAIN, STEERING_RATE = 0.16, math.pi / 3
+ACCELERATION, BRAKING, TURN_ACCELERATION = 0.4, 0.8, 0.5
+
+MODEL = record_type(
+    dt=np.float64,
+    wheelbase=np.float64,  # 0 for a differential drive
+    inertia=np.bool_,
+    steering_lag=np.bool_,
+    noise=(np.float64, 6),
+)
+
+
+@kernel
+def drive(model: Record, state: Array, speed: float, steering: float, rng: Array) -> None:
+    """Advance ``state`` by one step. A differential drive's ``steering`` is its turn rate."""
+    dt, noise = model.dt, model.noise
+    v, omega = _steer(model, state, speed, steering) if model.wheelbase else (speed, steering)
+    v += draw_normal(rng, noise[0] * v**2 + noise[1] * omega**2)
+    omega += draw_normal(rng, noise[2] * v**2 + noise[3] * omega**2)
+    drift = dt * draw_normal(rng, noise[4] * v**2 + noise[5] * omega**2)
+
+    half_turn = omega * dt / 2
+    chord = v * dt * (math.sin(half_turn) / half_turn if half_turn else 1.0)
+    state[X] += chord * math.cos(state[THETA] + half_turn)
+    state[Y] += chord * math.sin(state[THETA] + half_turn)
+    state[THETA] = wrap(state[THETA] + 2 * half_turn + drift)
+    # The robot knows its velocities only as it measures them from its change of pose.
+    state[V], state[OMEGA] = chord / dt, wrap(2 * half_turn + drift) / dt
+
+
+@helper
+def _steer(model: Record, state: Array, speed: float, steering: float) -> tuple[float, float]:
+    """Turn a tricycle's front wheel; return the speed and turn rate that follow."""
+    state[STEERING_ERROR] = state[WHEEL] - steering
+    if model.steering_lag:
+        steering = state[WHEEL] + clip(
+            STEERING_GAIN * (steering - state[WHEEL]), STEERING_RATE * model.dt
+        )
+    state[WHEEL] = wheel = clip(steering, MAX_WHEEL_ANGLE)
+    v, omega = speed * math.cos(wheel), speed * math.sin(wheel) / model.wheelbase
+    if model.inertia:
+        v = max(
+            0.0, state[V] + min(max(v - state[V], -BRAKING * model.dt), ACCELERATION * model.dt)
+        )
+        omega = state[OMEGA] + clip(omega - state[OMEGA], TURN_ACCELERATION * model.dt)
+    return v, omega

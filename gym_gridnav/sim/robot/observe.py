@@ -1,0 +1,77 @@
+"""The fixed-size observations, in the robot's frame."""
+
+import math
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.compiler import helper
+from gym_gridnav.core.geometry import clip, wrap
+from gym_gridnav.core.intrinsics import flat
+from gym_gridnav.core.simulation import Part
+from gym_gridnav.sim.robot.motion import OMEGA, THETA, WHEEL, V, X, Y
+from gym_gridnav.sim.robot.rules import delayed_row
+from gym_gridnav.sim.robot.state import World
+
+# The crop's columns run forward from behind the axle, and its rows from right to left.
+_ROWS, _COLS, _PIXEL, _BEHIND, _ASIDE = 133, 117, 0.03, 0.5, 2.0
+_WAYPOINTS, _SPACING = 8, 0.4  # about that many metres apart
+_FIXED_POINT = 2**32
+
+
+def observation_parts(kind: str, farthest: float, fastest: float) -> tuple[Part, ...]:
+    """``farthest`` bounds x and y, and ``fastest`` both velocities."""
+    ahead = np.array([1, 1, math.pi])
+    state = np.array([*ahead, farthest, farthest, math.pi, fastest, fastest, math.pi / 2])
+    parts = (
+        Part("costmap", (_ROWS, _COLS, 1), np.uint8, 255),
+        Part("path", (_WAYPOINTS, 3), np.float32, ahead, -ahead),
+        Part("state", state.shape, np.float32, state, -state),
+    )
+    return parts if kind == "egocentric" else parts[1:]
+
+
+@helper
+def observe_state(world: World, observation: tuple[Array, Array]) -> None:
+    ahead, vector = observation
+    settings, t, rows = world.settings, world.episode.t, len(world.history)
+    pose = world.history[delayed_row(t, settings.pose_delay, rows)]
+    state = world.history[delayed_row(t, settings.state_delay, rows)]
+    path, index = world.ground.path[: world.progress.waypoints], world.episode.target_index
+    if index == len(path):
+        flat(ahead)[:] = vector[:] = 0.0
+        return
+    cos, sin = math.cos(pose[THETA]), math.sin(pose[THETA])
+    stride = max(1, round(_SPACING / settings.path_delta))
+    for row in range(_WAYPOINTS):
+        waypoint = path[min(index + row * stride, len(path) - 1)]
+        x, y = waypoint[X] - pose[X], waypoint[Y] - pose[Y]
+        ahead[row, 0] = clip((x * cos + y * sin) / (_COLS * _PIXEL), 1.0)
+        ahead[row, 1] = clip((y * cos - x * sin) / (_ROWS * _PIXEL), 1.0)
+        ahead[row, 2] = wrap(waypoint[THETA] - pose[THETA])
+    vector[0], vector[1], vector[2] = ahead[0, 0], ahead[0, 1], ahead[0, 2]
+    vector[3], vector[4], vector[5] = state[X], state[Y], wrap(state[THETA])
+    vector[6], vector[7] = clip(state[V], settings.fastest), clip(state[OMEGA], settings.fastest)
+    vector[8] = state[WHEEL]
+
+
+@helper
+def observe_egocentric(world: World, observation: tuple[Array, Array, Array]) -> None:
+    observe_state(world, observation[1:])
+    frame, data = world.ground.frame, world.ground.data
+    pose = world.history[
+        delayed_row(world.episode.t, world.settings.pose_delay, len(world.history))
+    ]
+    cos, sin = math.cos(pose[THETA]), math.sin(pose[THETA])
+    scale = _FIXED_POINT / frame.resolution
+    row_step, col_step = round(_PIXEL * sin * scale), round(_PIXEL * cos * scale)
+    rows, cols = np.uint64(frame.rows), np.uint64(frame.cols)
+    for line in range(_ROWS):
+        pixels, left = flat(observation[0][line]), line * _PIXEL - _ASIDE
+        # Fixed point, half a cell on, so that shifting rounds to the nearest cell.
+        row = round((pose[Y] - frame.y - _BEHIND * sin + left * cos) * scale) + _FIXED_POINT // 2
+        col = round((pose[X] - frame.x - _BEHIND * cos - left * sin) * scale) + _FIXED_POINT // 2
+        for pixel in range(_COLS):
+            down, across = np.uint64(row >> 32), np.uint64(col >> 32)
+            pixels[pixel] = data[down * cols + across] if (down < rows) & (across < cols) else 0
+            row, col = row + row_step, col + col_step
