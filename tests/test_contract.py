@@ -25,6 +25,7 @@ VARIANTS = [
     ("gridnav/KeyDoorRandom-v0", {"observation": "window", "size": (9, 12), "keys": 3}),
     ("gridnav/Beacon-v0", {"observation": "window", "size": (3, 5)}),
     ("gridnav/Freeway-v0", {"observation": "tiles", "episode_end": "collision"}),
+    ("gridnav/MazeExplorerEat-v0", {"map": np.eye(6, 9), "respawn": True, "num_poison": 1}),
     ("gridnav/TJunction-v0", {"observation": "state", "robot": "diffdrive", "control_delay": 2}),
     ("gridnav/RandomMini-v0", {"observation": "state", "reward": "pursuit", "state_delay": 3}),
 ]

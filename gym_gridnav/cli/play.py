@@ -13,12 +13,19 @@ def play(
     ] = None,
     zoom: Annotated[float | None, Option(help="By default the picture suits the screen.")] = None,
     seed: Annotated[int | None, Option(help="For the first episode.")] = None,
+    turn_based: Annotated[
+        bool, Option("--turn_based", help="One step for each key press, even in a real-time game.")
+    ] = False,
 ) -> None:
     """Play by keyboard. Any other option, such as --height_range 5 20, is a setting of the game."""
-    from gym_gridnav.cli.settings import make_env, parse_settings
+    from gym_gridnav.cli.settings import make_env, parse_settings, setting_names
     from gym_gridnav.play import play_discrete
 
-    with make_env(env, parse_settings(context.args)) as game:
-        play_discrete(game, fps=fps, zoom=zoom, seed=seed, record=record)
+    settings = parse_settings(context.args)
+    if "follow" in (setting_names(env) or []):
+        settings.setdefault("follow", True)
+    with make_env(env, settings) as game:
+        real_time = False if turn_based else None
+        play_discrete(game, fps=fps, zoom=zoom, seed=seed, record=record, real_time=real_time)
     if record is not None:
         print(f"Wrote {record}")

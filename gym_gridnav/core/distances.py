@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.moves import has, is_diagonal, offset, pop_direction
+from gym_gridnav.core.moves import fill_exits, has, is_diagonal, offset, pop_direction
 
 UNSEEN = -1
 _NO_LEVEL = 255
@@ -21,7 +21,13 @@ def flood(exits: Array, stride: int, source: int, distance: Array, queue: Array)
     """
     distance[source] = 0
     queue[0] = source
-    head, tail = 0, 1
+    return flood_from_all(exits, stride, 1, distance, queue)
+
+
+@kernel
+def flood_from_all(exits: Array, stride: int, sources: int, distance: Array, queue: Array) -> int:
+    """The same from the first ``sources`` cells of ``queue``, whose distance is already 0."""
+    head, tail = 0, sources
     while head < tail:
         cell = queue[head]
         head += 1
@@ -41,6 +47,24 @@ def distances_from(exits: Array, stride: int, source: int) -> Array:
     distance = np.full(len(exits), UNSEEN, np.int32)
     flood(exits, stride, source, distance, np.empty(len(exits), np.uint32))
     return distance
+
+
+def smooth_distances(grid: Array, sources: Array) -> Array:
+    """Each cell's distance to the nearest of some (row, col) cells, or infinity.
+
+    A blend of the distances with four and with eight directions is within 9% of the straight one.
+    """
+    blocked = np.pad(grid, 1, constant_values=1)
+    stride, total = blocked.shape[1], np.zeros(blocked.size, np.float32)
+    cells = np.unique((sources + 1) @ (stride, 1))
+    exits, queue = np.empty(blocked.size, np.uint8), np.empty(blocked.size, np.uint32)
+    for directions, weight in ((4, math.sqrt(2) - 1), (8, 2 - math.sqrt(2))):
+        fill_exits(exits, blocked, directions, False)
+        distance = np.full(blocked.size, UNSEEN, np.int32)
+        distance[cells], queue[: len(cells)] = 0, cells
+        flood_from_all(exits, stride, len(cells), distance, queue)
+        total += np.where(distance == UNSEEN, np.inf, weight * distance)
+    return total.reshape(blocked.shape)[1:-1, 1:-1].copy()
 
 
 @helper

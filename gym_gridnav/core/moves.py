@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
+from gym_gridnav.core.compiler import helper, kernel
 from gym_gridnav.core.intrinsics import flat, lowest_bit
 
 RIGHT, DOWN, UP, LEFT, DOWN_RIGHT, DOWN_LEFT, UP_RIGHT, UP_LEFT = range(8)
@@ -52,7 +52,7 @@ def pop_direction(exits: int) -> tuple[int, int]:
     return lowest_bit(bits), bits & (bits - 1)
 
 
-@helper
+@kernel
 def fill_exits(exits: Array, blocked: Array, directions: int, cut_corners: bool) -> None:
     """Work out the flat ``exits`` of a 2-D 0/1 map whose outermost cells are all blocked."""
     stride = blocked.shape[1]

@@ -92,6 +92,10 @@ def unwrap(data: object, cls: Any, expected_format: str, version: int) -> dict[s
 
 def _checked_array(name: str, value: Any, rule: Mapping[str, Any], lengths: dict[str, int]) -> Any:
     array = checks.numeric_array(name, value)
+    if array.shape == (0,):  # As a list, an empty array has lost its other axes.
+        array = array.reshape(
+            0, *(lengths.get(x, 0) if isinstance(x, str) else x for x in rule["shape"][1:])
+        )
     if array.ndim != len(rule["shape"]):
         raise StateError(f"the state's {name} must have axes {rule['shape']}, not {array.shape}")
     expected = tuple(

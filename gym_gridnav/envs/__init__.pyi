@@ -22,6 +22,7 @@ from .authoring.grid_env import State as State
 from .authoring.hero_env import HeroEnv as HeroEnv
 from .authoring.hero_env import create_world_from_string_map as create_world_from_string_map
 from .authoring.state import GameState as GameState
+from .explorer import ExplorerEnv as ExplorerEnv
 from .games.beacon import BeaconEnv as BeaconEnv
 from .games.freeway import FreewayEnv as FreewayEnv
 from .games.platformer import PlatformerEnv as PlatformerEnv

@@ -1,6 +1,5 @@
 """``gridnav/MAPF-v0`` and ``gridnav/LifelongMAPF-v0``."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_gridnav.core import checks
-from gym_gridnav.core.arrays import Array, frozen
+from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.generators import GENERATORS
 from gym_gridnav.core.limits import MAX_AGENTS, check_cells
@@ -20,8 +19,7 @@ from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.keys import Step
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.instances import read_instance
-from gym_gridnav.io.lookup import find_map, find_scen
-from gym_gridnav.io.maps import load_map
+from gym_gridnav.io.lookup import find_scen, read_grid
 from gym_gridnav.planners.mapf.expert import MAPFExpert
 from gym_gridnav.sim.mapf.config import COLLISIONS, GOAL_MODES, OBSERVATIONS, MAPFConfig, MapRecipe
 from gym_gridnav.sim.mapf.instance import MAPFInstance
@@ -156,10 +154,7 @@ def _recipe(generator: str, size: object, density: object) -> MapRecipe:
 
 
 def _fixed_map(map: object) -> tuple[Array, Path | None]:
-    if not isinstance(map, str | os.PathLike):
-        return frozen(checks.grid(map, "map")), None
     try:
-        file = find_map(map)
+        return read_grid(map)
     except FileNotFoundError as error:
         raise FileNotFoundError(f"{error} Generators: {', '.join(GENERATORS)}.") from None
-    return load_map(file), file

@@ -35,6 +35,12 @@ ENVIRONMENTS = {
     "gridnav/Beacon-v0": Entry("Walk to the beacon", "BeaconEnv", compiled=False),
     "gridnav/Freeway-v0": Entry("Cross a busy road", "FreewayEnv", {"avg_cars": 0.1}, False),
     "gridnav/Platformer-v0": Entry("Climb and jump to the goal", "PlatformerEnv", compiled=False),
+    "gridnav/MazeExplorerEat-v0": Entry(
+        "Eat apples and avoid poison, by range sensors", "ExplorerEnv"
+    ),
+    "gridnav/MazeExplorerExplore-v0": Entry(
+        "Explore a maze, and get home before the battery dies", "ExplorerEnv", {"mode": "explore"}
+    ),
     "gridnav/RandomMini-v0": Entry("Drive a large robot past a wedge to a pose", "RandomMiniEnv"),
     "gridnav/AisleTurn-v0": Entry("Drive it from one aisle into another", "AisleTurnEnv"),
     "gridnav/TJunction-v0": Entry("Drive it through a T-junction", "TJunctionEnv"),

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import platformdirs
 
+from gym_gridnav.core import checks
+from gym_gridnav.core.arrays import Array, frozen
 from gym_gridnav.io.files import PathLike, as_path
+from gym_gridnav.io.maps import load_map
 
 MAPS, SCENARIOS = "mapf-map", "scens"
 DEFAULT_SCENARIO = "random-1"
@@ -23,6 +26,14 @@ def find_map(map: PathLike, maps_dir: PathLike | None = None) -> Path:
     if _is_path(map):
         return as_path(map)
     return _find("map", [str(map)], ".map", _folders(MAPS, maps_dir))
+
+
+def read_grid(map: object) -> tuple[Array, Path | None]:
+    """A read-only map from a name, a path or an array; and its file if it has one."""
+    if not isinstance(map, str | os.PathLike):
+        return frozen(checks.grid(map, "map")), None
+    file = find_map(map)
+    return frozen(load_map(file)), file
 
 
 def find_scen(scen: PathLike, map_file: Path | None, scen_dir: PathLike | None = None) -> Path:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pygame
 
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.envs.explorer import ExplorerEnv
 from gym_gridnav.envs.keys import SPACE, Control
 from gym_gridnav.play.game import Game, TeamGame
 from gym_gridnav.recording import Env
@@ -35,6 +36,8 @@ class Bindings:
             extras[SPACE] = Binding("wait", functools.partial(game.act, noop), True)
         if isinstance(game, TeamGame):
             extras[pygame.K_TAB] = Binding("next agent", game.next_agent, False, repeats=False)
+        if isinstance(game.ours, ExplorerEnv):
+            extras[pygame.K_v] = Binding("view", game.ours.toggle_view, False, repeats=False)
         if env.has_wrapper_attr("expert_action"):
             extras[pygame.K_x] = Binding("expert", game.ask_expert, True)
         if game.ours:

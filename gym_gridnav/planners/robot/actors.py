@@ -14,11 +14,12 @@ from gym_gridnav.sim.robot.config import PlanParams
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.motion import MAX_WHEEL_ANGLE, STEERING_GAIN
 from gym_gridnav.sim.robot.observation import Observation
+from gym_gridnav.sim.robot.providers import ContinuousRewardPurePursuitProvider
 from gym_gridnav.sim.robot.robots import Action, RobotState, Tricycle
+from gym_gridnav.sim.robot.rules import PURSUIT_DISTANCE
 from gym_gridnav.sim.robot.simulation import observation_of
 from gym_gridnav.sim.robot.state import PlanState
 
-_BOXES = (0.09, 0.045)  # metres; the finer search is tried if the first finds nothing
 _PATIENCE = 10  # steps between two searches, at the least
 _VIRTUAL_WHEELBASE = 0.8  # A differential drive is driven like a tricycle of that length.
 
@@ -88,6 +89,11 @@ class KinodynamicActor:
         goal = Goal(
             tuple(observation.path[-1].tolist()), params.goal_spat_dist, params.goal_ang_dist
         )
+        pursuit = isinstance(params.reward, ContinuousRewardPurePursuitProvider)
+        if pursuit and math.dist(goal.pose[:2], observation.pose[:2]) > PURSUIT_DISTANCE:
+            goal = goal._replace(
+                reach=max(1.0, goal.reach), turn=math.pi
+            )  # It need not be the end.
         if self._costmap != observation.costmap:
             self._costmap, self._goal = observation.costmap, None
             self._near = Surroundings.of(observation.costmap, params.robot.outline)
@@ -102,11 +108,10 @@ class KinodynamicActor:
         if goal != self._goal:
             self._goal, self._guide = goal, guide_to(self._near, goal)
         start = (*state[:3], state.wheel_angle)
-        for box in _BOXES:
-            route = find_route(self._near, self._guide, goal, self._wheelbase, start, box)
-            if route is not None:
-                self._route, self._index, self._next_search = route, 0, step + _PATIENCE
-                return
+        route = find_route(self._near, self._guide, goal, self._wheelbase, start)
+        if route is not None:
+            self._route, self._index, self._next_search = route, 0, step + _PATIENCE
+            return
         # Without any route the robot stands still, and the same search would fail again.
         self._next_search = step + (4 * _PATIENCE if self._route is not None else 100 * _PATIENCE)
 

@@ -11,9 +11,8 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.distances import UNSEEN, distances_from
+from gym_gridnav.core.distances import smooth_distances
 from gym_gridnav.core.geometry import wrap
-from gym_gridnav.core.terrain import Terrain
 from gym_gridnav.planners.robot.clearance import Surroundings, clearance
 from gym_gridnav.sim.robot.collision import is_on_map
 
@@ -26,7 +25,8 @@ _GUIDE_CELL = 0.09
 _GREED = 1.6
 _STEERING_COST = 0.25  # metres for each radian that the wheel turns
 _EDGE_MARGIN = 0.12
-_MOST_NODES = 1 << 21
+# Each try's size of box in metres, and its most nodes. The first nearly always suffices.
+_TRIES = ((0.09, 1 << 16), (0.09, 1 << 19), (0.045, 1 << 21))
 _EXPANSIONS_PER_CALL = 10_000
 _NONE = -1
 
@@ -56,7 +56,7 @@ class _Search(NamedTuple):
 
 
 def guide_to(near: Surroundings, goal: Goal) -> Array:
-    """Distances for a disc that fits in the footprint; a blend of two grid metrics is near true."""
+    """The distances to the goal for a disc that fits in the footprint."""
     frame, border = near.frame[0], near.border
     step = _guide_step(near)
     cell = step * frame["resolution"]
@@ -67,13 +67,7 @@ def guide_to(near: Surroundings, goal: Goal) -> Array:
     rows, cols = np.ogrid[: blocked.shape[0], : blocked.shape[1]]
     if blocked[*target]:  # The tolerance may still reach open ground.
         blocked &= np.hypot(rows - target[0], cols - target[1]) * cell > goal.reach
-    total = np.zeros(blocked.shape, np.float32)
-    for directions, weight in ((4, 0.41), (8, 0.59)):
-        terrain = Terrain.of(blocked.view(np.uint8), directions)
-        steps = distances_from(terrain.exits[0], terrain.stride, int(terrain.cells_at(target)))
-        steps = steps.reshape(-1, terrain.stride)[1:-1, 1:-1]
-        total += np.where(steps == UNSEEN, np.inf, steps * weight * cell)
-    return total
+    return smooth_distances(blocked.view(np.uint8), target[None]) * np.float32(cell)
 
 
 def _guide_step(near: Surroundings) -> int:
@@ -81,26 +75,32 @@ def _guide_step(near: Surroundings) -> int:
 
 
 def find_route(
+    near: Surroundings, guide: Array, goal: Goal, wheelbase: float, start: tuple[float, ...]
+) -> Array | None:
+    """Rows of (x, y, θ, wheel angle, clearance) from ``start``, which is the first four."""
+    routes = (_search(near, guide, goal, wheelbase, start, *sizes) for sizes in _TRIES)
+    return next((route for route in routes if route is not None), None)
+
+
+def _search(
     near: Surroundings,
     guide: Array,
     goal: Goal,
     wheelbase: float,
     start: tuple[float, ...],
     box: float,
+    most: int,
 ) -> Array | None:
-    """Rows of (x, y, θ, wheel angle, clearance) from ``start``, which is the first four."""
     task = np.array([(*goal.pose, goal.reach, goal.turn, wheelbase, box, _guide_step(near))], _TASK)
-    nodes, heap = np.empty(_MOST_NODES, _NODE), np.empty(_MOST_NODES, np.int64)
+    nodes, heap = np.empty(most, _NODE), np.empty(most, np.int64)
     nodes[0], heap[0] = (
         (*start, max(0, clearance(near, start[0], start[1], start[2], COMFORT)), 1, _NONE, False),
         0,
     )
-    search = _Search(
-        task, guide, nodes, heap, np.zeros(2 * _MOST_NODES, np.float32), np.ones(2, np.int64)
-    )
+    search = _Search(task, guide, nodes, heap, np.zeros(8 * most, np.float32), np.ones(2, np.int64))
     end = _NONE
     while end == _NONE:
-        if search.counts[1] == 0 or search.counts[0] > _MOST_NODES - 2 * len(_ANGLES):
+        if search.counts[1] == 0 or search.counts[0] > most - 2 * len(_ANGLES):
             return None
         end = _continue(near, search)
     chain = [end]

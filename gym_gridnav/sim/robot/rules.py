@@ -12,7 +12,7 @@ from gym_gridnav.sim.robot.motion import OMEGA, THETA, WHEEL, V, X, Y, drive
 from gym_gridnav.sim.robot.sites import GIVEN
 from gym_gridnav.sim.robot.state import TRAIL_INTERVAL, TRAIL_LENGTH, World
 
-_PURSUIT_DISTANCE, _PURSUIT_STEP_COST, _PURSUIT_COLLISION_COST = 2.0, 0.05, 100.0
+PURSUIT_DISTANCE, _PURSUIT_STEP_COST, _PURSUIT_COLLISION_COST = 2.0, 0.05, 100.0
 
 
 @inlined
@@ -138,7 +138,7 @@ def _pursue(world: World, path: Array, pose: Array) -> tuple[float, bool]:
     episode, settings = world.episode, world.settings
     while (
         episode.target_index < len(path) - 1
-        and _distance(pose, path[episode.target_index]) <= _PURSUIT_DISTANCE
+        and _distance(pose, path[episode.target_index]) <= PURSUIT_DISTANCE
     ):
         episode.target_index += 1
     distance = _distance(pose, path[-1])

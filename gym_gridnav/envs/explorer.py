@@ -1,0 +1,133 @@
+"""``gridnav/MazeExplorerEat-v0`` and ``gridnav/MazeExplorerExplore-v0``."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from gym_gridnav.core import checks
+from gym_gridnav.core.limits import check_cells
+from gym_gridnav.core.scene import Scene
+from gym_gridnav.envs.base import NavigationEnv
+from gym_gridnav.envs.compiled import CompiledEngine
+from gym_gridnav.envs.keys import Control, driving_controls
+from gym_gridnav.io.files import PathLike
+from gym_gridnav.io.lookup import read_grid
+from gym_gridnav.planners.explorer import ExplorerExpert
+from gym_gridnav.sim.explorer.config import FULL_BATTERY, MODES, RADIUS, ExplorerConfig
+from gym_gridnav.sim.explorer.simulation import ExplorerSimulation
+from gym_gridnav.sim.explorer.state import ExplorerState
+
+_MOST_ITEMS = 10_000
+_USUAL: dict[str, dict[str, Any]] = {
+    "eat": {
+        "num_apples": 20,
+        "num_poison": 20,
+        "respawn": False,
+        "apple_reward": 5,
+        "poison_reward": -6,
+        "wall_reward": -10,
+    },
+    "explore": {
+        "battery_drain": 0.01,
+        "tile_reward": 1,
+        "home_reward": 200,
+        "battery_reward": -100,
+        "wall_reward": -100,
+    },
+}
+
+
+class ExplorerEnv(NavigationEnv):
+    """Drive through a maze by range sensors. ``docs/explorer.md`` describes each setting.
+
+    In mode "eat", eat apples and avoid poison. In mode "explore", see as much as possible on half
+    the battery, and get home on the rest. Settings of the other mode are refused.
+    """
+
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20, "real_time": True}  # noqa: RUF012
+
+    def __init__(
+        self,
+        mode: str = "eat",
+        *,
+        map: PathLike | ArrayLike | None = None,
+        size: int | tuple[int, int] | None = None,
+        num_sensors: int = 9,
+        field_of_view: float = 120,
+        sensor_range: float = 50,
+        num_apples: int | None = None,
+        num_poison: int | None = None,
+        respawn: bool | None = None,
+        battery_drain: float | None = None,
+        apple_reward: float | None = None,
+        poison_reward: float | None = None,
+        wall_reward: float | None = None,
+        tile_reward: float | None = None,
+        home_reward: float | None = None,
+        battery_reward: float | None = None,
+        god_mode: bool = False,
+        follow: bool = False,
+        max_steps: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        given = {
+            "num_apples": num_apples,
+            "num_poison": num_poison,
+            "respawn": respawn,
+            "battery_drain": battery_drain,
+            "apple_reward": apple_reward,
+            "poison_reward": poison_reward,
+            "wall_reward": wall_reward,
+            "tile_reward": tile_reward,
+            "home_reward": home_reward,
+            "battery_reward": battery_reward,
+        }
+        usual = _USUAL[checks.choice("mode", mode, MODES)]
+        checks.unused(f"in mode {mode!r}", **{k: v for k, v in given.items() if k not in usual})
+        values = {name: checks.given_or(value, usual.get(name, 0)) for name, value in given.items()}
+        if map is None:
+            grid, shape = None, checks.integer_pair("size", checks.given_or(size, 21), 4)
+            check_cells(*shape)
+        else:
+            checks.unused("with a fixed map", size=size)
+            grid, _ = read_grid(map)
+            shape = grid.shape
+        drain = checks.number("battery_drain", values["battery_drain"], 0, FULL_BATTERY)
+        # Every action drains the battery, so it is flat before this.
+        limit = 500 if mode == "eat" else math.ceil(FULL_BATTERY / max(drain or 0.01, 1e-12)) + 100
+        self.config = ExplorerConfig(
+            mode=mode,
+            grid=grid,
+            shape=shape,
+            num_sensors=checks.integer("num_sensors", num_sensors, 1, 4096),
+            field_of_view=checks.number("field_of_view", field_of_view, 0, 360),
+            sensor_range=checks.number("sensor_range", sensor_range, RADIUS, 1e6),
+            num_apples=checks.integer("num_apples", values["num_apples"], 0, _MOST_ITEMS),
+            num_poison=checks.integer("num_poison", values["num_poison"], 0, _MOST_ITEMS),
+            respawn=mode == "eat" and checks.flag("respawn", values["respawn"]),
+            battery_drain=drain,
+            **{k: checks.number(k, v) for k, v in values.items() if k.endswith("_reward")},
+            god_mode=checks.flag("god_mode", god_mode),
+            max_steps=checks.step_limit(max_steps) or limit,
+        )
+        self.follow = checks.flag("follow", follow)
+        self._simulation = ExplorerSimulation(self.config, 1)
+        super().__init__(CompiledEngine(self._simulation), render_mode)
+
+    def new_expert(self) -> Callable[[ExplorerState], int]:
+        return ExplorerExpert(self.config)
+
+    def controls(self) -> list[Control]:
+        return driving_controls(range(5))
+
+    def toggle_view(self) -> None:
+        """Between the whole map and a zoomed view that follows the agent."""
+        self.follow = not self.follow
+
+    def describe_ending(self, info: dict[str, Any]) -> str:
+        return "home" if info["is_success"] else "hit a wall" if info["bumped"] else "battery flat"
+
+    def _scene(self) -> Scene:
+        return self._simulation.scene(0, self.follow)

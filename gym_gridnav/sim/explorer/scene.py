@@ -1,0 +1,58 @@
+"""How the explorer looks: the whole map, or a view that follows the agent."""
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.scene import FLOOR, WALL, Lines, Marks, Scene, Shape
+from gym_gridnav.sim.explorer.config import ITEM_RADIUS, RADIUS, TILE, ExplorerConfig
+from gym_gridnav.sim.explorer.observe import DISTANCE, HIT
+from gym_gridnav.sim.explorer.rules import battery_after
+from gym_gridnav.sim.explorer.state import APPLE, NOTHING, POISON, ExplorerState
+
+_AGENT, _HOME, _VISITED, _FAR = (41, 119, 204), (240, 150, 10), (206, 226, 244), (176, 182, 192)
+_COLOUR_OF = {NOTHING: WALL, APPLE: (30, 170, 70), POISON: (200, 40, 160)}
+_SAMPLES, _VIEW = 672, 110.0  # along the longer side: pixels, and the units that following shows
+
+
+def state_scene(config: ExplorerConfig, state: ExplorerState, rays: Array, follow: bool) -> Scene:
+    extent = np.array(config.shape) * TILE  # height, width
+    shape = np.maximum(1, (extent / extent.max() * _SAMPLES).round()).astype(int)
+    unit = (_VIEW if follow else extent.max()) / _SAMPLES  # of one sample
+
+    def from_top_left(points: Array) -> Array:
+        return np.asarray(points)[..., ::-1] * (-1, 1) + (extent[0], 0)
+
+    corner = from_top_left(state.position) - shape * unit / 2 if follow else np.zeros(2)
+
+    def places(points: Array) -> Array:
+        return (from_top_left(points) - corner) / unit - 0.5
+
+    shades = state.grid + 2 * state.visited if state.visited.size else state.grid
+    rows, cols = (
+        np.clip((start + (np.arange(count) + 0.5) * unit) // TILE + 1, 0, tiles + 1).astype(int)
+        for start, count, tiles in zip(corner, shape, config.shape, strict=True)
+    )
+    cells = np.pad(shades.astype(np.uint8), 1, constant_values=1)[rows].take(cols, axis=1)
+
+    marks: list[Marks | Lines] = [
+        Marks(
+            Shape.DISC,
+            places(state.items[state.kinds == kind]),
+            _COLOUR_OF[kind],
+            2 * ITEM_RADIUS / unit,
+            4,
+        )
+        for kind in (APPLE, POISON)
+    ]
+    caption = f"step {state.t}    score {state.score:g}"
+    if config.mode == "explore":
+        marks.append(Marks(Shape.FRAME, places(state.spawn), _HOME, TILE / unit))
+        caption += f"    battery {battery_after(state.effort, config.battery_drain):.1f}%"
+    for ray in rays:
+        sees = ray[DISTANCE] < config.sensor_range
+        ends = state.position + np.outer([0, ray[DISTANCE]], ray[:2])
+        marks.append(
+            Lines(places(ends), _COLOUR_OF[int(ray[HIT])] if sees else _FAR, 2 if ray[HIT] else 1)
+        )
+    marks.append(Marks(Shape.DISC, places(state.position), _AGENT, 2 * RADIUS / unit))
+    return Scene(cells, (FLOOR, WALL, _VISITED), marks, caption, continuous=True)

@@ -1,0 +1,164 @@
+"""The explorer as a batch simulation: builds the world and connects it to the compiled rules."""
+
+import math
+
+import numpy as np
+
+from gym_gridnav.core.actions import DiscreteActions
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch import Outputs, advance, common_arrays
+from gym_gridnav.core.compiler import kernel
+from gym_gridnav.core.errors import SettingError, StateError
+from gym_gridnav.core.intrinsics import select
+from gym_gridnav.core.limits import check_memory
+from gym_gridnav.core.scene import Scene
+from gym_gridnav.core.simulation import Simulation
+from gym_gridnav.core.terrain import Terrain
+from gym_gridnav.sim.explorer.config import RADIUS, RIGHT, TILE, TOP_SPEED, ExplorerConfig
+from gym_gridnav.sim.explorer.motion import box_hits_wall
+from gym_gridnav.sim.explorer.observe import cast_rays, observation_parts, observe
+from gym_gridnav.sim.explorer.rules import battery_after, reset, step
+from gym_gridnav.sim.explorer.scene import state_scene
+from gym_gridnav.sim.explorer.state import (
+    AGENT,
+    EPISODE,
+    ITEM,
+    NOTHING,
+    POISON,
+    SETTINGS,
+    ExplorerState,
+    Scratch,
+    World,
+)
+
+
+@kernel
+def _with_rays(
+    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
+) -> None:
+    advance(reset, step, observe, world, commands, actions, out, first, last)
+
+
+@kernel
+def _cast(world: World, env: int, rays: Array) -> None:
+    cast_rays(select(world, env), rays)
+
+
+def walls_of(grid: Array) -> Array:
+    """A map in the form that the rules use."""
+    return np.pad(grid[::-1], 1, constant_values=1)
+
+
+class ExplorerSimulation(Simulation[ExplorerConfig, ExplorerState]):
+    state_type = ExplorerState
+    world: World
+
+    def __init__(self, config: ExplorerConfig, num_envs: int) -> None:
+        world = _build_world(config, num_envs)
+        super().__init__(
+            config, world, _with_rays, observation_parts(config), DiscreteActions(RIGHT)
+        )
+
+    def snapshot(self, env: int) -> ExplorerState:
+        world, items, grid = self.world, self.world.items[env], self.config.grid
+        x, y, heading, speed, effort, *spawn = world.agent.item(env)
+        return ExplorerState(
+            **self._basics(env),
+            grid=world.walls[env, -2:0:-1, 1:-1].copy() if grid is None else grid,
+            visited=world.visited[env, -2:0:-1, 1:-1].copy(),
+            position=np.array([x, y]),
+            heading=heading,
+            speed=speed,
+            effort=effort,
+            spawn=np.array(spawn),
+            items=np.column_stack([items["x"], items["y"]]),
+            kinds=items["kind"].copy(),
+            score=float(world.episode["score"][env]),
+        )
+
+    def _restore(self, env: int, state: ExplorerState) -> ExplorerState:
+        world, config, (rows, cols) = self.world, self.config, self.config.shape
+        visited_rows = rows if config.mode == "explore" else 0
+        state = state.checked(
+            rows=rows, cols=cols, visited_rows=visited_rows, items=world.items.shape[1]
+        )
+        if config.grid is not None and not np.array_equal(state.grid, config.grid):
+            raise StateError("the state is from another map than this environment's")
+        walls, points = walls_of(state.grid), np.array([state.position, state.spawn])
+        if state.grid.max() > 1 or ((state.kinds < NOTHING) | (state.kinds > POISON)).any():
+            raise StateError("the state has an unknown tile or item")
+        if ((points < 0) | (points > (cols * TILE, rows * TILE))).any() or box_hits_wall(
+            walls, state.position[0], state.position[1], RADIUS
+        ):
+            raise StateError("the state's agent is in a wall, or off the map")
+        if not (0 <= state.speed <= TOP_SPEED and 0 <= state.heading <= math.tau):
+            raise StateError("the state's speed or heading is out of range")
+        if config.grid is None:
+            world.walls[env] = walls
+        if visited_rows:
+            world.visited[env, -2:0:-1, 1:-1] = state.visited & (state.grid == 0)
+        world.agent[env] = (*state.position, state.heading, state.speed, state.effort, *state.spawn)
+        items, episode = world.items[env], world.episode[env]
+        items["x"], items["y"], items["kind"] = *state.items.T, state.kinds
+        episode["battery"], episode["score"] = (
+            battery_after(state.effort, config.battery_drain),
+            state.score,
+        )
+        return state
+
+    def scene(self, env: int, follow: bool = False) -> Scene:
+        rays = np.empty((self.config.num_sensors, 4))
+        _cast(self.world, env, rays)
+        return state_scene(self.config, self.snapshot(env), rays, follow)
+
+    def action_masks(self) -> Array:
+        return np.ones((self.num_envs, RIGHT + 1), np.bool_)  # Every action does something.
+
+
+def _floor_and_spawns(config: ExplorerConfig) -> tuple[Array, Array]:
+    """A fixed map is used only in its largest region. The agent starts nearest to a corner."""
+    rows, cols = config.shape
+    if config.grid is None:
+        tiles = np.argwhere(np.ones((rows - 2, cols - 2), np.bool_)) + 1
+    else:
+        terrain = Terrain.of(np.ascontiguousarray(config.grid[::-1]))
+        first = terrain.facts["largest"][0]
+        tiles = terrain.positions_of(
+            terrain.free_cells[0, first : first + terrain.region_size[0, first]]
+        )
+        if len(tiles) < 2:
+            raise SettingError("the map has no two free cells side by side")
+    spawns = []
+    for corner, degrees in (
+        ((0, 0), 45),
+        ((rows - 1, 0), 135),
+        ((rows - 1, cols - 1), 225),
+        ((0, cols - 1), 315),
+    ):
+        row, col = tiles[((tiles - corner) ** 2).sum(axis=1).argmin()]
+        spawns.append(((col + 0.5) * TILE, (row + 0.5) * TILE, math.radians(degrees)))
+    return np.ascontiguousarray(tiles[:, ::-1] * TILE), np.array(spawns)
+
+
+def _build_world(config: ExplorerConfig, num_envs: int) -> World:
+    (rows, cols), explores = config.shape, config.mode == "explore"
+    items, count = config.num_apples + config.num_poison, config.num_sensors
+    check_memory(
+        num_envs * (2 * rows * cols + ITEM.itemsize * items), f"{num_envs} mazes of this size"
+    )
+    floor, spawns = _floor_and_spawns(config)
+    angles = np.radians(np.linspace(-0.5, 0.5, count) * config.field_of_view * (count > 1))
+    settings = vars(config) | {"explores": explores, "draws_mazes": config.grid is None}
+    return World(
+        *common_arrays(num_envs, SETTINGS, settings, EPISODE),
+        walls=np.ones((num_envs, rows + 2, cols + 2), np.uint8)
+        if config.grid is None
+        else walls_of(config.grid)[None],
+        floor=floor[None],
+        spawns=spawns[None],
+        sensors=np.column_stack([np.sin(angles), np.cos(angles)])[None],
+        agent=np.zeros(num_envs, AGENT),
+        items=np.zeros((num_envs, items), ITEM),
+        visited=np.zeros((num_envs, (rows + 2) * explores, cols + 2), np.bool_),
+        scratch=Scratch(np.zeros((1, rows + cols + 2, 4), np.int64), np.zeros((1, count, 4))),
+    )
