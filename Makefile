@@ -3,7 +3,7 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-ray lint bench
 
 demo: .venv/installed
 	$(BIN)/gridnav demo
@@ -13,13 +13,19 @@ test: lint
 	$(BIN)/pytest -q -n 2
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not slow"
 
+# Ray probes outside addresses, so it gets a network of its own with only loopback (Linux).
+# RLlib pins the oldest Gymnasium that we support, so the contract tests run here too.
+test-ray: .venv-ray/installed
+	unshare --map-root-user --net sh -c 'ip link set lo up && \
+		.venv-ray/bin/pytest -q tests/cluster && .venv-ray/bin/pytest -q -n 2 tests/test_contract.py'
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed
+bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ONLY)
 
 .venv/installed: pyproject.toml
@@ -30,4 +36,10 @@ bench: .venv/installed
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install -q "$(TORCH)"
 	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+.venv-ray/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-ray
+	.venv-ray/bin/pip install -q "$(TORCH)"
+	.venv-ray/bin/pip install -q -e ".[dev,ray]"
 	touch $@

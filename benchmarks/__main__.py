@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import explorer, grid_games, mapf, maze, planner, robot, startup
+from benchmarks import adapters, explorer, grid_games, mapf, maze, planner, robot, startup
 
 
 def figure(value):
@@ -30,7 +30,7 @@ def table_line(row):
 
 
 print("| Work | Ours | Beside | Ratio | Target |\n|---|---|---|---|---|")
-for module in (mapf, planner, maze, grid_games, explorer, robot, startup):
+for module in (mapf, planner, maze, grid_games, explorer, robot, adapters, startup):
     for group in module.GROUPS:
         name = f"{module.__name__}.{group.__name__}"
         if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):

@@ -108,7 +108,7 @@ def record(
     environment's. An environment that is not ours needs ``render_mode="rgb_array"``.
     """
     steps, seed = checks.integer("steps", steps), None if seed is None else checks.seed(seed)
-    draw, act = frame_source(env), _actor(env, policy, seed)
+    draw, act = frame_source(env), actor_for(env, policy, seed)
     with VideoWriter(out, frame_rate(env, fps)) as video:
         observation, info = env.reset(seed=seed)
         video.add(draw())
@@ -137,7 +137,8 @@ def frame_rate(env: Env, fps: float | None) -> float:
     return (env.metadata.get("render_fps") or 5) if fps is None else fps
 
 
-def _actor(env: Env, policy: Policy, seed: int | None) -> Callable[[Any], Any]:
+def actor_for(env: Env, policy: Policy, seed: int | None) -> Callable[[Any], Any]:
+    """A policy as a function from the observation to the action."""
     if callable(policy):
         return policy
     if checks.choice("policy", policy, ("random", "expert")) == "random":

@@ -139,8 +139,14 @@ def test_a_stopped_command_leaves_the_earlier_file(workdir, stop):
     out = workdir / "out" / "a.gif"
     out.parent.mkdir()
     out.write_text("earlier")
-    line = f"-m gym_gridnav rollout --steps 1000000 --k 50 --out {out}"
-    with subprocess.Popen([sys.executable, *line.split()]) as process:
+    # A process that was started in the background inherits a SIGINT that is ignored.
+    code = f"""
+import signal
+from gym_gridnav.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main("rollout --steps 20000 --k 50 --out {out}".split())
+"""
+    with subprocess.Popen([sys.executable, "-c", code]) as process:
         while len(list(out.parent.iterdir())) < 2 and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(stop)

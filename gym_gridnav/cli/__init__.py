@@ -13,6 +13,7 @@ import typer
 from gym_gridnav.cli import (
     challenge,
     demo,
+    evaluate,
     fetch,
     listing,
     play,
@@ -55,6 +56,7 @@ app.command()(playback.playback)
 app.command(context_settings=_TAKES_SETTINGS)(rollout.rollout)
 app.command(context_settings=_TAKES_SETTINGS)(play.play)
 app.command(context_settings=_TAKES_SETTINGS)(challenge.challenge)
+app.command(context_settings=_TAKES_SETTINGS)(evaluate.evaluate)
 app.command()(fetch.fetch)
 
 

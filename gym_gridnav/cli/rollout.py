@@ -35,8 +35,9 @@ def rollout(
     as_json: options.Json = False,
 ) -> None:
     """Record an episode. Any other option, such as --motion 8, is a setting of the environment."""
-    from gym_gridnav.cli.settings import find_spec, make_env, parse_settings, setting_names
+    from gym_gridnav.cli.settings import make_env, parse_settings, setting_names
     from gym_gridnav.cli.sources import Source
+    from gym_gridnav.evaluation.importing import find_spec
     from gym_gridnav.recording import record
 
     more_maps = list(itertools.takewhile(lambda word: maps and word[:1] != "-", context.args))

@@ -2,14 +2,14 @@
 
 import inspect
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import gymnasium
 from gymnasium.envs.registration import load_env_creator
 
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.evaluation.importing import import_users_module
+from gym_gridnav.evaluation.importing import find_spec
 
 
 def parse_settings(words: Sequence[str]) -> dict[str, Any]:
@@ -37,20 +37,6 @@ def _parse_value(word: str) -> Any:
     return word
 
 
-def find_spec(env_id: str) -> gymnasium.envs.registration.EnvSpec:
-    """Ours may be named without the ``gridnav/`` before and the version after."""
-    for name in (f"gridnav/{env_id}", f"gridnav/{env_id}-v0", f"{env_id}-v0"):
-        if name in gymnasium.registry:
-            return gymnasium.registry[name]
-    module, _, name = env_id.rpartition(":")
-    try:
-        if module:
-            import_users_module(module)
-        return gymnasium.spec(name)
-    except gymnasium.error.Error as error:
-        raise SettingError(f"{error} `gridnav list` shows our environments.") from None
-
-
 def setting_names(env_id: str) -> list[str] | None:
     """The arguments that an environment takes; None if there is no telling."""
     creator: Any = find_spec(env_id).entry_point
@@ -68,12 +54,16 @@ def setting_names(env_id: str) -> list[str] | None:
     return None
 
 
-def make_env(env_id: str, settings: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:
+def check_names(env_id: str, settings: Iterable[str]) -> None:
     known = setting_names(env_id)
     for name in settings:
         if name == "render_mode" or (known is not None and name not in known):
             listed = f"; it has {', '.join(known)}" if known else ""
             raise SettingError(f"{env_id} has no setting {name!r}{listed}")
+
+
+def make_env(env_id: str, settings: Mapping[str, Any]) -> gymnasium.Env[Any, Any]:
+    check_names(env_id, settings)
     try:
         return gymnasium.make(find_spec(env_id), render_mode="rgb_array", **settings)
     except ValueError as error:  # Games that are not built on our checks refuse settings so.

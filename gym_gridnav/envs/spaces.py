@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gridnav.core.actions import ContinuousActions, DiscreteActions
+from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.simulation import Part
 
 
@@ -29,3 +30,10 @@ def _part_space(part: Part) -> spaces.Space[Any]:
         return spaces.MultiBinary(part.shape)
     low, high = (np.full(part.shape, bound, part.dtype) for bound in (part.low, part.high))
     return spaces.Box(low, high, dtype=part.dtype)
+
+
+def one_agents_view(space: spaces.Space[Any]) -> spaces.Box:
+    """One agent's share of a MAPF observation."""
+    if not isinstance(space, spaces.Box):
+        raise SettingError("an agent's own view needs observation='local' or 'guided'")
+    return spaces.Box(0, 1, space.shape[1:], np.uint8)

@@ -34,7 +34,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         num_threads: int,
         time_limit: int | None,
     ) -> None:
-        self._single, self.simulation, self.num_envs = single, simulation, simulation.num_envs
+        self.template, self.simulation, self.num_envs = single, simulation, simulation.num_envs
         self.autoreset_mode, self._time_limit = autoreset_mode, time_limit
         self._threads = Threads(simulation, num_threads)
         self.metadata = {**single.metadata, "autoreset_mode": self.autoreset_mode}
@@ -101,7 +101,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
     def expert_action(self) -> Array:
         """The single environments' expert actions, stacked."""
         self._require_reset()
-        self._experts = self._experts or [self._single.new_expert() for _ in range(self.num_envs)]
+        self._experts = self._experts or [self.template.new_expert() for _ in range(self.num_envs)]
         snapshot = self.simulation.snapshot
         return np.array([expert(snapshot(env)) for env, expert in enumerate(self._experts)])
 
@@ -110,13 +110,13 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         self._require_reset()
         frames = []
         for env in range(1 if self.render_mode == "human" else self.num_envs):
-            self._single.set_state(self.simulation.snapshot(env))
-            frames.append(self._single.render())
+            self.template.set_state(self.simulation.snapshot(env))
+            frames.append(self.template.render())
         return tuple(frames)
 
     def close_extras(self, **kwargs: Any) -> None:
         self._threads.close()
-        self._single.close()
+        self.template.close()
 
     def _advance(self, arrays: tuple[Array, ...]) -> tuple[Array, Array, Array, dict[str, Any]]:
         """Run the commands, observing into ``arrays``; return rewards, both flags and infos."""

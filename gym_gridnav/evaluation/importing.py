@@ -1,9 +1,11 @@
-"""Users' own code, named on the command line."""
+"""Environments and users' own code, by their names."""
 
 import importlib
 import sys
 from types import ModuleType
 from typing import Any
+
+import gymnasium
 
 from gym_gridnav.core.errors import SettingError
 
@@ -29,3 +31,17 @@ def import_users_object(reference: str) -> Any:
     if not callable(found):
         raise SettingError(f"{module} has no class or function {name!r}")
     return found
+
+
+def find_spec(env_id: str) -> gymnasium.envs.registration.EnvSpec:
+    """Ours may be named without the ``gridnav/`` before and the version after."""
+    for name in (f"gridnav/{env_id}", f"gridnav/{env_id}-v0", f"{env_id}-v0"):
+        if name in gymnasium.registry:
+            return gymnasium.registry[name]
+    module, _, name = env_id.rpartition(":")
+    try:
+        if module:
+            import_users_module(module)
+        return gymnasium.spec(name)
+    except gymnasium.error.Error as error:
+        raise SettingError(f"{error} `gridnav list` shows our environments.") from None

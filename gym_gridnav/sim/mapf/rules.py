@@ -173,14 +173,16 @@ def _finish_goal(world: World, agent: Record) -> None:
 @helper
 def _measure(world: World) -> None:
     episode, count = world.episode, len(world.agents)
-    on_goal = arrived = goals_reached = sum_of_costs = makespan = 0
+    lifelong = world.settings.on_goal == RESPAWN
+    on_goal = successes = goals_reached = sum_of_costs = makespan = 0
     for agent in world.agents:
         on_goal += agent.cell == agent.goal
-        arrived += agent.goals_reached > 0
+        agent.success = agent.goals_reached > 0 if lifelong else agent.cell == agent.goal
+        successes += agent.success
         goals_reached += agent.goals_reached
         sum_of_costs += agent.cost
         makespan = max(makespan, agent.cost)
-    episode.is_success = (arrived if world.settings.on_goal == RESPAWN else on_goal) == count
+    episode.is_success = successes == count
     episode.share_on_goal = on_goal / count
     episode.sum_of_costs = sum_of_costs
     episode.makespan = makespan

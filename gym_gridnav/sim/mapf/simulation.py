@@ -65,6 +65,7 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
             DiscreteActions(high=config.directions, shape=(config.num_agents,)),
             info_arrays={
                 "rewards": world.agents["reward"],
+                "successes": world.agents["success"],
                 "vertex_collisions": world.agents["vertex_collision"],
                 "edge_collisions": world.agents["edge_collision"],
                 "invalid_moves": world.agents["invalid_move"],

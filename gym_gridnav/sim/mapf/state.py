@@ -43,6 +43,7 @@ AGENT = record_type(
     direction=np.uint8,  # of this step's move, if it tries one
     active=np.bool_,
     reached=np.bool_,
+    success=np.bool_,
     vertex_collision=np.bool_,
     edge_collision=np.bool_,
     invalid_move=np.bool_,

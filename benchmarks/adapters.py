@@ -1,0 +1,48 @@
+"""The PettingZoo and Stable-Baselines3 faces."""
+
+import gymnasium
+import numpy as np
+
+from benchmarks.harness import Row, peer
+from benchmarks.timing import rate, step_rate
+
+
+def pettingzoo():
+    from gym_gridnav.adapters.pettingzoo import parallel_env
+
+    env = parallel_env(size=64, num_agents=256, collisions="priority", max_steps=1024)
+    drawn = np.random.default_rng(0).integers(5, size=(128, 256)).tolist()
+    actions = [dict(zip(env.possible_agents, row, strict=True)) for row in drawn]
+    ours = step_rate(env, actions, 256, ended=lambda flags: flags["agent_0"])
+    yield Row(
+        "MAPF step, 64×64, 256 agents, PettingZoo",
+        ours,
+        "agent-steps/s",
+        "pogema",
+        peer("pogema")["agent-steps"],
+        8,
+    )
+
+
+def _vec_env_rate(envs):
+    actions = np.random.default_rng(0).integers(envs.action_space.n, size=(64, envs.num_envs))
+    envs.seed(0)
+    envs.reset()
+    return rate(lambda: [envs.step(row) and None for row in actions], actions.size)
+
+
+def stable_baselines3():
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    from gym_gridnav.adapters.sb3 import make_vec_env
+
+    for name, settings in (("Maze", {}), ("KeyDoorRandom", {"observation": "window"})):
+        env_id = f"gridnav/{name}-v0"
+        ours = _vec_env_rate(make_vec_env(env_id, 64, **settings))
+        theirs = _vec_env_rate(DummyVecEnv([lambda: gymnasium.make(env_id, **settings)] * 64))  # noqa: B023
+        yield Row(f"{name} step, 64 envs, SB3 adapter", ours, "steps/s", "DummyVecEnv", theirs, 3)
+    shared = _vec_env_rate(make_vec_env("gridnav/MAPF-v0", 16, shared_policy=True, num_agents=64))
+    yield Row("MAPF step, 16 envs of 64 agents, SB3 shared policy", shared, "agent-steps/s")
+
+
+GROUPS = [pettingzoo, stable_baselines3]

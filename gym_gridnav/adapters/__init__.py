@@ -1,0 +1,1 @@
+"""Faces for other libraries. Each needs the extra of its name."""

@@ -1,0 +1,133 @@
+"""MAPF as a PettingZoo ``ParallelEnv``."""
+
+from collections.abc import Mapping
+from itertools import compress
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.errors import ActionError, MissingExtraError
+from gym_gridnav.envs.mapf import MAPFEnv
+from gym_gridnav.envs.spaces import one_agents_view
+from gym_gridnav.sim.mapf.config import VANISH
+
+try:
+    from pettingzoo import ParallelEnv
+except ModuleNotFoundError as error:
+    raise MissingExtraError.needed_for("PettingZoo", "pettingzoo") from error
+
+ByAgent = dict[str, Any]
+
+
+def parallel_env(**settings: Any) -> "ParallelMAPF":
+    """MAPF with the settings of ``gridnav/MAPF-v0``. Agents are ``agent_0``, ``agent_1``, ..."""
+    return ParallelMAPF(MAPFEnv(**settings))
+
+
+class ParallelMAPF(ParallelEnv[str, Any, int]):  # type: ignore[misc]
+    """With ``on_goal="vanish"`` each agent terminates as it arrives; otherwise all end together."""
+
+    def __init__(self, env: MAPFEnv) -> None:
+        self.env, self.render_mode, config = env, env.render_mode, env.config
+        self.metadata = {**env.metadata, "name": "gridnav_mapf_v0", "is_parallelizable": True}
+        self.possible_agents = [f"agent_{index}" for index in range(config.num_agents)]
+        self.agents: list[str] = []
+        whole = env.observation_space
+        if isinstance(whole, spaces.Dict):  # Each agent sees everything, and which one it is.
+            view: spaces.Space[Any] = spaces.Dict(
+                {**whole.spaces, "agent": spaces.Discrete(config.num_agents)}
+            )
+        else:
+            view = one_agents_view(whole)
+        self.observation_spaces = dict.fromkeys(self.possible_agents, view)
+        self.action_spaces = {
+            name: spaces.Discrete(config.directions + 1) for name in self.possible_agents
+        }
+        self.state_space = spaces.Box(0, config.num_agents, (3, *config.shape), np.int32)
+        self._alive = np.zeros(config.num_agents, np.bool_)
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
+        """MAPF has no reset options, and PettingZoo requires unknown ones to be ignored."""
+        observation, info = self.env.reset(seed=seed)
+        self.agents, self._alive[:] = list(self.possible_agents), True
+        return self._observations(observation), self._infos(info)
+
+    def step(
+        self, actions: Mapping[str, int]
+    ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        if not self.agents:
+            raise ResetNeeded("no agents are left: call reset()")
+        try:
+            given = np.array(itemgetter(*self.agents)(actions), ndmin=1)
+        except KeyError as error:
+            raise ActionError(f"there is no action for {error}") from None
+        joint = np.zeros((len(self._alive), *given.shape[1:]), given.dtype)
+        joint[self._alive] = given
+        observation, _, terminated, truncated, info = self.env.step(joint)
+
+        vanish = self.env.config.on_goal == VANISH
+        finished = info["successes"] if vanish else np.full_like(self._alive, terminated)
+        result = (
+            self._observations(observation),
+            self._by_agent(info["rewards"]),
+            self._by_agent(finished),
+            self._by_agent(truncated & ~finished),
+            self._infos(info),
+        )
+        if truncated or finished.any():
+            self._alive &= ~(finished | truncated)
+            self.agents = list(compress(self.possible_agents, self._alive.tolist()))
+        return result
+
+    def state(self) -> Array:
+        """Three planes: obstacles; and where each agent and its goal are, as its number plus 1."""
+        state = self.env.state
+        planes, present = np.zeros(self.state_space.shape, np.int32), np.flatnonzero(state.active)
+        planes[0] = state.grid
+        planes[1, *state.pos[present].T] = planes[2, *state.goals[present].T] = present + 1
+        return planes
+
+    def render(self, mode: str | None = None) -> Any:
+        """RLlib passes a ``mode``, which is always ``render_mode``."""
+        return self.env.render()
+
+    def close(self) -> None:
+        self.env.close()
+
+    def _of_living(self, values: Array) -> Array:
+        return values if len(self.agents) == len(values) else values[self._alive]
+
+    def _by_agent(self, values: Array) -> ByAgent:
+        return dict(zip(self.agents, self._of_living(values).tolist(), strict=True))
+
+    def _observations(self, observation: Any) -> ByAgent:
+        if isinstance(observation, dict):
+            numbers = np.flatnonzero(self._alive)
+            return {self.possible_agents[n]: {**observation, "agent": n} for n in numbers}
+        return dict(zip(self.agents, self._of_living(observation), strict=True))
+
+    def _infos(self, info: dict[str, Any]) -> ByAgent:
+        masks = self._of_living(self.env.action_masks()).view(np.int8)
+        keys = ("vertex_collisions", "edge_collisions", "invalid_moves")
+        flags = (self._of_living(info[key]).tolist() for key in keys)
+        return {
+            name: {
+                "action_mask": mask,
+                "vertex_collision": vertex,
+                "edge_collision": edge,
+                "invalid_move": invalid,
+            }
+            for name, mask, vertex, edge, invalid in zip(self.agents, masks, *flags, strict=True)
+        }

@@ -1,0 +1,74 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from gym_gridnav.cli import options
+from gym_gridnav.cli.output import note, progress_bar, report
+
+
+def evaluate(
+    context: Context,
+    policy: Annotated[
+        str | None, Option(help="random, expert, a saved model's .zip or module:function.")
+    ] = None,
+    planner: Annotated[str | None, Option(help="ours, or module:function of an instance.")] = None,
+    seeds: Annotated[int, Option(help="Episodes for each task.")] = 10,
+    first_seed: Annotated[int, Option("--first_seed")] = 0,
+    time_limit: Annotated[float, Option("--time_limit", help="Seconds for our planner.")] = 10,
+    max_iterations: Annotated[
+        int | None, Option("--max_iterations", help="For our planner.")
+    ] = None,
+    case_timeout: Annotated[
+        float, Option("--case_timeout", help="Seconds until a case fails.")
+    ] = 600,
+    out: Annotated[
+        Path | None, Option(help="The .csv to write or resume; a .png goes beside it.")
+    ] = None,
+    workers: Annotated[int | None, Option(help="By default one for each CPU.")] = None,
+    ray: Annotated[str | None, Option(help="The address of a Ray cluster to run on.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a policy or a MAPF planner over --env ID..., --maps MAP... and --k COUNT...
+
+    Any other option is a setting of the environments. The exit status is 1 if a case fails.
+    """
+    from gym_gridnav.cli.settings import check_names, parse_settings
+    from gym_gridnav.evaluation import sweep
+
+    settings = parse_settings(context.args)
+
+    def several(*names: str) -> list[object]:
+        values = [settings.pop(name) for name in names if name in settings]
+        return [
+            each for value in values for each in (value if isinstance(value, list) else [value])
+        ]
+
+    envs = list(map(str, several("env", "envs"))) or ["gridnav/MAPF-v0"]
+    maps, agents = list(map(str, several("map", "maps"))), several("k", "num_agents")
+    for env in envs:
+        check_names(env, [*settings, *["map"] * bool(maps), *["num_agents"] * bool(agents)])
+    with progress_bar("Evaluating") as progress:
+        result = sweep.evaluate(
+            policy,
+            planner=planner,
+            envs=envs,
+            maps=maps,
+            agents=agents,  # type: ignore[arg-type]
+            seeds=range(first_seed, first_seed + seeds),
+            settings=settings,
+            time_limit=time_limit,
+            max_iterations=max_iterations,
+            case_timeout=case_timeout,
+            out=out,
+            workers=workers,
+            ray=ray,
+            progress=progress,
+        )
+    errors = dict.fromkeys(
+        f"{row['task']}: {row['error']}" for row in result.episodes if row["error"]
+    )
+    for error in list(errors)[:5]:
+        note(error)
+    written = f"\nWrote {out} and {out.with_suffix('.png')}" if out else ""
+    report(result.summary, f"{result}{written}", as_json, failed=bool(errors))

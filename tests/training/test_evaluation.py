@@ -1,0 +1,129 @@
+import csv
+import json
+import re
+
+import numpy as np
+import pytest
+
+from gym_gridnav import evaluate
+from gym_gridnav.evaluation.ledger import Ledger
+from gym_gridnav.evaluation.report import Report
+from tests.helpers import run_python
+
+pytestmark = pytest.mark.slow
+
+USERS_CODE = """
+import os, time
+from gym_gridnav import solve
+
+def moody(instance):
+    print("thinking")
+    if instance.num_agents == 2:
+        raise RuntimeError("no")
+    if instance.num_agents == 3:
+        os._exit(7)
+    if instance.num_agents == 4:
+        return [instance.starts, instance.goals]
+    return None if instance.num_agents == 5 else solve(instance, refine=False)
+
+def sleepy(observation):
+    time.sleep(600)
+"""
+
+
+def without_times(rows):
+    return [{**row, "seconds": None} for row in rows]
+
+
+def test_the_command_writes_a_table_a_csv_and_a_plot(gridnav, workdir):
+    status, out, _ = gridnav("evaluate --policy expert --env Maze KeyDoor --seeds 4 --out a/b.csv")
+    rows = list(csv.DictReader((workdir / "a/b.csv").read_text().splitlines()))
+    assert (status, len(rows), {row["success"] for row in rows}) == (0, 8, {"1"})
+    assert "1 [0.51, 1]" in out  # Wilson's interval for 4 of 4
+    assert (workdir / "a/b.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_cases_that_go_wrong_are_recorded_and_the_sweep_goes_on(gridnav, workdir):
+    (workdir / "mine.py").write_text(USERS_CODE)
+    line = (
+        "evaluate --planner mine:moody --maps sample-rooms --scen random-1 --k 2 3 4 5 6 --seeds 1"
+    )
+    status, out, _ = gridnav(f"{line} --out a.csv --json --workers 1")
+    rows = list(csv.DictReader((workdir / "a.csv").read_text().splitlines()))
+    assert [row["status"] for row in rows] == ["failed", "failed", "invalid", "unsolved", "ok"]
+    assert [rows[0]["error"], rows[1]["error"]] == [
+        "RuntimeError: no",
+        "the worker crashed: exit status 7",
+    ]
+    assert (status, [row["failed"] for row in json.loads(out)]) == (1, [1, 1, 1, 0, 0])
+    slow = evaluate("mine:sleepy", envs="Maze", seeds=1, case_timeout=1)
+    assert slow.episodes[0]["error"] == "overran 1 s"
+
+
+def test_an_interrupted_sweep_resumes_and_loses_nothing(workdir):
+    sweep = {
+        "planner": "ours",
+        "maps": ["sample-open", "rooms"],
+        "agents": 12,
+        "seeds": 3,
+        "max_iterations": 30,
+    }
+
+    def interrupt(done, _):
+        if done == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(**sweep, out="a.csv", progress=interrupt, workers=1)
+    kept = (workdir / "a.csv").read_text()
+    (workdir / "a.csv").write_text(kept + "rooms,12,2,o")
+    counts = []
+    resumed = evaluate(**sweep, out="a.csv", progress=lambda *count: counts.append(count))
+    assert counts == [(5, 6), (6, 6)]
+    assert (workdir / "a.csv").read_text().startswith(kept)
+    assert without_times(resumed.episodes) == without_times(evaluate(**sweep, workers=2).episodes)
+    with pytest.raises(ValueError, match="another policy"):
+        evaluate("random", out="a.csv")
+
+
+def test_users_text_stays_text(tmp_path):
+    Ledger(tmp_path / "a.csv", "s").add({"task": "=1+1", "return": -1.5, "error": '"a", b'})
+    assert "\n'=1+1," in (tmp_path / "a.csv").read_text()
+    (row,) = Ledger(tmp_path / "a.csv", "s").rows
+    assert (row["task"], row["return"], row["error"]) == ("=1+1", -1.5, '"a", b')
+
+
+def test_intervals_of_means_are_as_wide_as_theory_says():
+    ledger = Ledger(None, "s")
+    for value in np.random.default_rng(0).normal(size=400):
+        ledger.add({"task": "t", "status": "ok", "return": value})
+    figure = Report(ledger.rows).summary[0]["return"]
+    assert figure["high"] - figure["low"] == pytest.approx(2 * 1.96 / 20, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("", "either a policy or a planner"),
+        ("--policy clever", "module:function"),
+        ("--policy absent.zip", "absent.zip"),
+        ("--planner ours --env Maze", "needs MAPF"),
+        ("--policy random --maps nowhere", "no map"),
+        ("--policy random --env Maze --k 3", "no setting"),
+        ("--policy random --seeds 0", "at least one case"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(gridnav, line, cause):
+    status, _, errors = gridnav(f"evaluate {line}")
+    assert (status, cause in errors) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["maze", "key_door", "mapf", "explorer"])
+def test_the_training_examples_run(name, tmp_path):
+    out = run_python(
+        f"examples/train_{name}.py", "--steps", 300, "--episodes", 2, "--out", tmp_path
+    )
+    assert {file.name for file in tmp_path.iterdir()} == {
+        f"{name}{end}" for end in (".zip", "-curve.png", ".gif")
+    }
+    assert len(re.findall(r"^gridnav/\S+ +(?:16 +)?2 +0 ", out, re.MULTILINE)) == 2  # none failed
