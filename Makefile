@@ -3,7 +3,7 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 
-.PHONY: demo test test-ray lint bench
+.PHONY: demo test test-ray lint bench gallery
 
 demo: .venv/installed
 	$(BIN)/gridnav demo
@@ -27,6 +27,9 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ONLY)
+
+gallery: .venv/installed
+	$(BIN)/python examples/make_gallery.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

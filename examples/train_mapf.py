@@ -8,7 +8,7 @@ from gym_gridnav.adapters.sb3 import make_vec_env
 ENV = "gridnav/MAPF-v0"
 SETTINGS = {"size": 20, "density": 0.2, "num_agents": 16, "observation": "guided", "obs_radius": 2}
 
-options = arguments(__doc__, steps=600_000)
+options = arguments(__doc__, steps=1_000_000)
 envs = make_vec_env(ENV, 8, shared_policy=True, **SETTINGS)
 model = PPO(
     "MlpPolicy",

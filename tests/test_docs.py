@@ -71,3 +71,10 @@ def test_ros_map(example):
 def test_monte_carlo(example):
     slow, _, fast = map(int, re.findall(r"(\d+) of", example("monte_carlo.py")))
     assert slow < fast < 100
+
+
+@pytest.mark.slow
+def test_the_gallery_can_be_recorded_again(example, workdir):
+    example("make_gallery.py", "--out", "gallery")
+    recorded = {file.name for file in (workdir / "gallery").iterdir()}
+    assert recorded == {file.name for file in (ROOT / "docs" / "gallery").iterdir()}

@@ -27,6 +27,8 @@ def evaluate(
     ] = None,
     workers: Annotated[int | None, Option(help="By default one for each CPU.")] = None,
     ray: Annotated[str | None, Option(help="The address of a Ray cluster to run on.")] = None,
+    maps_dir: options.MapsDir = None,
+    scen_dir: options.ScenDir = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a policy or a MAPF planner over --env ID..., --maps MAP... and --k COUNT...
@@ -57,6 +59,8 @@ def evaluate(
             agents=agents,  # type: ignore[arg-type]
             seeds=range(first_seed, first_seed + seeds),
             settings=settings,
+            maps_dir=maps_dir,
+            scen_dir=scen_dir,
             time_limit=time_limit,
             max_iterations=max_iterations,
             case_timeout=case_timeout,

@@ -70,6 +70,7 @@ class Report:
             axes.set_title(name.replace("_", " "))
             axes.set_yticks(range(len(summary)), labels, parse_math=False)
             axes.set_ylim(len(summary) - 0.5, -0.5)
+            axes.locator_params(axis="x", nbins=3)
             axes.grid(alpha=0.3)
         with whole_file(out) as partial:
             figure.savefig(partial, dpi=110)

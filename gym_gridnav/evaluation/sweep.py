@@ -24,8 +24,10 @@ from gym_gridnav.evaluation.ledger import Ledger
 from gym_gridnav.evaluation.pools import run_all, workers_at
 from gym_gridnav.evaluation.report import Report
 from gym_gridnav.io.files import PathLike, as_path, readable
-from gym_gridnav.io.lookup import read_grid
+from gym_gridnav.io.lookup import DEFAULT_SCENARIO, find_map, find_scen, read_grid
 from gym_gridnav.sim.mapf.config import STAY
+
+_MAPF_ENTRY_POINT = "gym_gridnav.envs:MAPFEnv"
 
 
 def evaluate(
@@ -37,6 +39,8 @@ def evaluate(
     agents: int | Iterable[int] = (),
     seeds: int | Iterable[int] = 10,
     settings: Mapping[str, Any] | None = None,
+    maps_dir: PathLike | None = None,
+    scen_dir: PathLike | None = None,
     time_limit: float | None = 10.0,
     max_iterations: int | None = None,
     case_timeout: float = 600.0,
@@ -56,8 +60,9 @@ def evaluate(
     timeout = checks.number("case_timeout", case_timeout, 0.001, 1e9)
     seeds = range(checks.integer("seeds", seeds, 1, 10**7)) if isinstance(seeds, int) else seeds
     seeds, settings = [checks.seed(seed) for seed in dict.fromkeys(seeds)], dict(settings or {})
+    layouts = [each if each in GENERATORS else find_map(each, maps_dir) for each in _listed(maps)]
     tasks = list(
-        _tasks(_listed(envs), _listed(maps), _listed(agents), settings, planner is not None)
+        _tasks(_listed(envs), layouts, _listed(agents), settings, scen_dir, planner is not None)
     )
     cases = {
         (name, k, seed): Case(name, k, seed, spec, own)
@@ -123,7 +128,12 @@ def _function(name: str, given: Any, others: str) -> Callable[..., Any]:
 
 
 def _tasks(
-    envs: list[str], maps: list[Any], agents: list[Any], settings: dict[str, Any], for_planner: bool
+    envs: list[str],
+    maps: list[Any],
+    agents: list[Any],
+    settings: dict[str, Any],
+    scen_dir: PathLike | None,
+    for_planner: bool,
 ) -> Iterator[tuple[str, int | None, Any, dict[str, Any]]]:
     """Each task's name, agents, spec and settings. Making it here finds bad input at once."""
     for spec in map(find_spec, envs):
@@ -132,6 +142,8 @@ def _tasks(
                 own = settings | {
                     k: v for k, v in (("map", layout), ("num_agents", count)) if v is not None
                 }
+                if isinstance(layout, Path) and spec.entry_point == _MAPF_ENTRY_POINT:
+                    own["scen"] = _scenario(layout, settings, scen_dir)
                 with gymnasium.make(spec, **own) as env:
                     ours = env.unwrapped
                 if for_planner and not (isinstance(ours, MAPFEnv) and ours.config.on_goal == STAY):
@@ -139,6 +151,17 @@ def _tasks(
                 name = spec.id if layout is None else Path(layout).stem
                 name = f"{spec.name} {name}" if layout is not None and len(envs) > 1 else name
                 yield name, getattr(ours, "num_agents", None), spec, _without_files(ours, own)
+
+
+def _scenario(map_file: Path, settings: dict[str, Any], scen_dir: PathLike | None) -> Path | None:
+    """The one that was named, or else the map's usual one if it has it."""
+    name = settings.get("scen", DEFAULT_SCENARIO)
+    try:
+        return None if name is None else find_scen(name, map_file, scen_dir)
+    except FileNotFoundError:
+        if "scen" in settings or scen_dir is not None:
+            raise
+        return None
 
 
 def _without_files(env: Any, settings: dict[str, Any]) -> dict[str, Any]:

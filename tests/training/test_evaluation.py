@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pytest
 
-from gym_gridnav import evaluate
+from gym_gridnav import evaluate, solve
 from gym_gridnav.evaluation.ledger import Ledger
 from gym_gridnav.evaluation.report import Report
+from gym_gridnav.io import load_instance
 from tests.helpers import run_python
 
 pytestmark = pytest.mark.slow
@@ -84,6 +85,17 @@ def test_an_interrupted_sweep_resumes_and_loses_nothing(workdir):
     assert without_times(resumed.episodes) == without_times(evaluate(**sweep, workers=2).episodes)
     with pytest.raises(ValueError, match="another policy"):
         evaluate("random", out="a.csv")
+
+
+def test_maps_come_with_their_scenario_unless_told_otherwise(workdir):
+    def costs(**options):
+        report = evaluate(
+            planner="ours", maps="sample-open", agents=3, seeds=3, workers=1, **options
+        )
+        return {row["sum_of_costs"] for row in report.episodes}
+
+    assert costs() == {solve(load_instance("sample-open", k=3)).sum_of_costs}
+    assert len(costs(settings={"scen": None})) > 1
 
 
 def test_users_text_stays_text(tmp_path):

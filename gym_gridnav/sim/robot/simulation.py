@@ -77,11 +77,12 @@ class RobotSimulation(Simulation[RobotConfig, PlanState]):
             np.abs([ground.frame["x"], ground.frame["y"]]).max()
             + max(self._largest) * params.resolution
         )
+        self._farthest = farthest + 1
         super().__init__(
             config,
             world,
             _with_egocentric if config.observation == "egocentric" else _with_state,
-            observation_parts(config.observation, farthest + 1, world.settings["fastest"][0]),
+            observation_parts(config.observation, self._farthest, world.settings["fastest"][0]),
             ContinuousActions(*params.robot.command_range),
         )
 
@@ -111,8 +112,11 @@ class RobotSimulation(Simulation[RobotConfig, PlanState]):
             raise StateError("the state's target_index is past the end of its path")
         low, high = self.config.params.robot.command_range
         in_range = (state.commands == np.clip(state.commands, low, high)).all()
-        if not in_range or abs(state.robot[WHEEL]) > MAX_WHEEL_ANGLE:
+        states = np.abs(np.vstack([state.robot, state.history]))
+        if not in_range or states[:, WHEEL].max() > MAX_WHEEL_ANGLE:
             raise StateError("the state's commands or wheel angle are outside the robot's range")
+        if max(states[:, :2].max(), np.abs(state.origin).max()) > self._farthest:
+            raise StateError("the state's robot or costmap is outside this environment's world")
         if self._given:
             if not (
                 (
