@@ -48,6 +48,7 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):  # type: ignore[misc]
             name: spaces.Discrete(config.directions + 1) for name in self.possible_agents
         }
         self.state_space = spaces.Box(0, config.num_agents, (3, *config.shape), np.int32)
+        self._nobody = dict.fromkeys(self.possible_agents, False)
         self._alive = np.zeros(config.num_agents, np.bool_)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -82,8 +83,8 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):  # type: ignore[misc]
         result = (
             self._observations(observation),
             self._by_agent(info["rewards"]),
-            self._by_agent(finished),
-            self._by_agent(truncated & ~finished),
+            self._flags(finished),
+            self._flags(truncated & ~finished),
             self._infos(info),
         )
         if truncated or finished.any():
@@ -111,6 +112,12 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):  # type: ignore[misc]
 
     def _by_agent(self, values: Array) -> ByAgent:
         return dict(zip(self.agents, self._of_living(values).tolist(), strict=True))
+
+    def _flags(self, flags: Array) -> ByAgent:
+        """In most steps nobody has ended, and copying a dict is far quicker than building one."""
+        if len(self.agents) == len(flags) and not flags.any():
+            return self._nobody.copy()
+        return self._by_agent(flags)
 
     def _observations(self, observation: Any) -> ByAgent:
         if isinstance(observation, dict):
