@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -25,6 +26,11 @@ def assert_same(ours, theirs):
             assert_same(*pair)
     else:
         np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+def through_json(data):
+    """With lists for arrays."""
+    return json.loads(json.dumps(data, default=np.ndarray.tolist))
 
 
 def read_gif(path):

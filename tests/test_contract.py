@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-import json
 import pickle
 
 import gymnasium
@@ -13,7 +12,7 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
 from gym_gridnav.envs.registry import ENVIRONMENTS
-from tests.helpers import assert_same, run_python
+from tests.helpers import assert_same, run_python, through_json
 
 VARIANTS = [
     ("gridnav/MAPF-v0", {"observation": "global", "on_goal": "vanish", "size": 4, "num_agents": 2}),
@@ -145,9 +144,7 @@ def test_stepping_on_after_the_end_warns(make):
         lambda state: state,
         lambda state: pickle.loads(pickle.dumps(state)),
         lambda state: type(state).deserialize(state.serialize()),
-        lambda state: type(state).deserialize(
-            json.loads(json.dumps(state.serialize(), default=np.ndarray.tolist))
-        ),
+        lambda state: type(state).deserialize(through_json(state.serialize())),
     ],
     ids=["itself", "pickle", "serialize", "json"],
 )

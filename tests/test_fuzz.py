@@ -6,7 +6,6 @@ The bounds-checked run of these tests also shows that nothing damaged reaches a 
 import contextlib
 import copy
 import functools
-import json
 
 import gymnasium
 import numpy as np
@@ -21,6 +20,7 @@ from tests.files.test_costmaps import CLEAN as YAML
 from tests.files.test_maps import CLEAN as MAP
 from tests.files.test_plans import BY_AGENT, BY_TIME, HEADER, PLAN
 from tests.files.test_scenarios import CLEAN as SCEN
+from tests.helpers import through_json
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning")
 
@@ -118,10 +118,6 @@ def damaged(value, rng):
     return ODD_VALUES[rng.integers(len(ODD_VALUES))]
 
 
-def as_lists(data):
-    return json.loads(json.dumps(data, default=np.ndarray.tolist))
-
-
 @pytest.mark.parametrize(
     ("name", "options"),
     [
@@ -140,7 +136,7 @@ def test_damaged_states(name, options):
     env.reset(seed=0)
     env.action_space.seed(0)
     state, accepted = env.state, 0
-    data = as_lists(state.serialize())
+    data = through_json(state.serialize())
     for _ in range(600):
         env.set_state(state)
         try:
@@ -170,6 +166,6 @@ def test_damaged_games_and_robot_environments_are_read_or_refused():
     ):
         for _ in range(600):
             with contextlib.suppress(GridnavError):
-                load(damaged(as_lists(data), rng))
+                load(damaged(through_json(data), rng))
                 read += 1
     assert 20 < read < 1000
