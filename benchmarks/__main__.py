@@ -1,38 +1,17 @@
-"""``python -m benchmarks [WORD ...]`` prints a Markdown table, of the groups that match a word."""
+"""``python -m benchmarks [WORD ...]`` prints Markdown tables, of the groups that match a word."""
 
+import importlib
 import sys
 
-from benchmarks import adapters, explorer, grid_games, mapf, maze, planner, robot, startup
+MODULES = "mapf planner maze grid_games explorer robot adapters operations files commands startup"
 
-
-def figure(value):
-    for size, suffix in ((1e6, "M"), (1e4, "k")):
-        if value >= size:
-            return f"{value / (1e6 if suffix == 'M' else 1e3):.3g}{suffix}"
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def table_line(row):
-    judged, sign = (
-        (row.ours, f" {row.unit}") if row.theirs is None else (row.ours / row.theirs, "×")
-    )
-    target = ""
-    if row.at_least is not None:
-        target = f"≥ {row.at_least:g}{sign}, {'met' if judged >= row.at_least else 'MISSED'}"
-    elif row.at_most is not None:
-        target = f"≤ {row.at_most:g}{sign}, {'met' if judged <= row.at_most else 'MISSED'}"
-    beside = (
-        ("", "")
-        if row.theirs is None
-        else (f"{row.peer}: {figure(row.theirs)}", f"{figure(judged)}×")
-    )
-    return f"| {' | '.join([row.work, f'{figure(row.ours)} {row.unit}', *beside, target])} |"
-
-
-print("| Work | Ours | Beside | Ratio | Target |\n|---|---|---|---|---|")
-for module in (mapf, planner, maze, grid_games, explorer, robot, adapters, startup):
-    for group in module.GROUPS:
-        name = f"{module.__name__}.{group.__name__}"
-        if not sys.argv[1:] or any(word in name for word in sys.argv[1:]):
-            for row in group():
-                print(table_line(row), flush=True)
+for name in MODULES.split():
+    header = None
+    for group in importlib.import_module(f"benchmarks.{name}").GROUPS:
+        if sys.argv[1:] and not any(word in f"{name}.{group.__name__}" for word in sys.argv[1:]):
+            continue
+        for cells in (row.cells() for row in group()):
+            if header != list(cells):
+                header = list(cells)
+                print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+            print(f"| {' | '.join(cells.values())} |", flush=True)

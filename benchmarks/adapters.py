@@ -3,7 +3,8 @@
 import gymnasium
 import numpy as np
 
-from benchmarks.harness import Row, peer
+from benchmarks.harness import peer
+from benchmarks.rows import Row
 from benchmarks.timing import rate, step_rate
 
 

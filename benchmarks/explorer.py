@@ -3,7 +3,8 @@
 import gymnasium
 import numpy as np
 
-from benchmarks.harness import Row, single_rate, threads_row, vector_rate, yardstick_row
+from benchmarks.harness import single_rate, threads_row, vector_rate, yardstick_row
+from benchmarks.rows import Row
 
 EAT, EXPLORE = "gridnav/MazeExplorerEat-v0", "gridnav/MazeExplorerExplore-v0"
 UNSEEN = range(1_000_000, 1_000_100)  # The expert was tuned on seeds below 1,000.

@@ -1,6 +1,7 @@
 """Key-door levels, and games written in plain Python."""
 
-from benchmarks.harness import Row, peer, single_rate, threads_row, vector_rate, yardstick_row
+from benchmarks.harness import peer, single_rate, threads_row, vector_rate, yardstick_row
+from benchmarks.rows import Row
 
 RANDOM = "gridnav/KeyDoorRandom-v0"
 

@@ -1,19 +1,20 @@
-"""What the benchmark's rows are made of."""
+"""Measuring: environments, peers, and fresh processes."""
 
 import functools
 import json
+import multiprocessing
 import subprocess
 import sys
 import time
 import timeit
 import venv
 from pathlib import Path
-from typing import NamedTuple
 
 import gymnasium
 import numpy as np
 
 import gym_gridnav  # noqa: F401
+from benchmarks.rows import Row
 from benchmarks.timing import rate, step_rate
 
 ROOT = Path(__file__).parent.parent
@@ -24,16 +25,6 @@ PEERS = {
     "xminigrid": ["xminigrid==0.9.3"],
 }
 _VECTOR_STEPS = 64
-
-
-class Row(NamedTuple):
-    work: str
-    ours: float
-    unit: str
-    peer: str = ""
-    theirs: float | None = None
-    at_least: float | None = None  # the target for ours / theirs
-    at_most: float | None = None  # or for that ratio from above; for ours if there is no peer
 
 
 @functools.cache
@@ -49,25 +40,35 @@ def peer(name):
     return json.loads(_output([python, "-m", f"benchmarks.peers.{name}"]).splitlines()[-1])
 
 
-def run_python(code, env=None):
-    """The wall time and the output of a fresh Python process."""
+def run_python(code, env=None, cwd=ROOT):
+    """The wall time and the peak megabytes of a fresh Python process."""
+    report = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
     start = time.perf_counter()
-    output = _output([sys.executable, "-c", code], env)
-    return time.perf_counter() - start, output
+    output = _output([sys.executable, "-c", f"{report}\n{code}"], env, cwd)
+    return time.perf_counter() - start, _peak_megabytes(output)
 
 
-def peak_megabytes(code):
+def apart(function, *arguments):
+    """What a function returns in a fresh process, and the peak megabytes of that."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments), pool.apply(_own_peak_megabytes)
+
+
+def _own_peak_megabytes():
+    return _peak_megabytes(Path("/proc/self/status").read_text())
+
+
+def _peak_megabytes(status):
     # Unlike ru_maxrss, VmHWM does not start at the size of the parent process. Linux only.
-    status = run_python(f"{code}\nprint(open('/proc/self/status').read())")[1]
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
-def _output(command, env=None):
-    done = subprocess.run(command, cwd=ROOT, env=env, check=True, stdout=subprocess.PIPE, text=True)
+def _output(command, env=None, cwd=ROOT):
+    done = subprocess.run(command, cwd=cwd, env=env, check=True, stdout=subprocess.PIPE, text=True)
     return done.stdout
 
 
-def _draw_actions(space, count):
+def draw_actions(space, count):
     space.seed(0)
     actions = [space.sample() for _ in range(count)]
     return list(map(int, actions)) if isinstance(space, gymnasium.spaces.Discrete) else actions
@@ -75,7 +76,7 @@ def _draw_actions(space, count):
 
 def single_rate(env_id, units=1, count=1024, **settings):
     env = gymnasium.make(env_id, **settings)
-    return step_rate(env, _draw_actions(env.action_space, count), units)
+    return step_rate(env, draw_actions(env.action_space, count), units)
 
 
 def reset_rate(env_id, **settings):
@@ -87,7 +88,7 @@ def reset_rate(env_id, **settings):
 def _vector_work(env_id, num_envs, **settings):
     """A function that takes ``_VECTOR_STEPS`` steps."""
     envs = gymnasium.make_vec(env_id, num_envs=num_envs, **settings)
-    actions = _draw_actions(envs.action_space, _VECTOR_STEPS)
+    actions = draw_actions(envs.action_space, _VECTOR_STEPS)
     envs.reset(seed=0)
 
     def work():

@@ -9,14 +9,14 @@ import imageio.v3 as imageio
 import numpy as np
 
 from benchmarks.harness import (
-    Row,
-    peak_megabytes,
     peer,
     reset_rate,
+    run_python,
     single_rate,
     threads_row,
     vector_rate,
 )
+from benchmarks.rows import Row
 from benchmarks.timing import rate
 from gym_gridnav import animate_paths, validate_paths
 from gym_gridnav.io.video import VideoWriter
@@ -47,7 +47,7 @@ def steps():
     ):
         ours = single_rate(env_id, settings["num_agents"], **settings)
         yield Row(f"MAPF step, {work}", ours, UNIT, "pogema", theirs)
-    peak = peak_megabytes(
+    _, peak = run_python(
         "import gymnasium\n"
         f"env = gymnasium.make('gym_gridnav:{MAPF}', **{crowd})\n"
         "env.reset(seed=0)\n"
@@ -92,8 +92,8 @@ def gif():
         yield Row("GIF, 50 agents, 100 steps", our_rate, "frames/s", "imageio", their_rate, 5)
         sizes = [file.stat().st_size / 1000 for file in (ours, theirs)]
         yield Row("GIF size, the same", sizes[0], "kB", "imageio", sizes[1], at_most=1)
-        short, long = (
-            peak_megabytes(
+        (_, short), (_, long) = (
+            run_python(
                 "import gymnasium, gym_gridnav\n"
                 f"env = gymnasium.make('{MAPF}', num_agents=50, max_steps=5000)\n"
                 f"gym_gridnav.record(env, {str(ours)!r}, steps={count}, seed=0)"

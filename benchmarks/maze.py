@@ -1,7 +1,6 @@
 """The maze."""
 
 from benchmarks.harness import (
-    Row,
     peer,
     reset_rate,
     single_rate,
@@ -9,6 +8,7 @@ from benchmarks.harness import (
     vector_rate,
     yardstick_row,
 )
+from benchmarks.rows import Row
 
 MAZE = "gridnav/Maze-v0"
 

@@ -12,7 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.harness import Row, peak_megabytes
+from benchmarks.harness import run_python
+from benchmarks.rows import Row
 from gym_gridnav import solve, validate_paths
 from gym_gridnav.io import load_instance
 from gym_gridnav.io.lookup import find_map, find_scen
@@ -102,7 +103,7 @@ def first_solution():
                 theirs,
                 target,
             )
-    peak = peak_megabytes(
+    _, peak = run_python(
         "import gymnasium, gym_gridnav\n"
         "env = gymnasium.make('gridnav/MAPF-v0', map='warehouse-20-40-10-2-2', num_agents=10000)\n"
         "env.reset(seed=0)\n"

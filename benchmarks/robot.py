@@ -1,6 +1,7 @@
 """The robot's environments, and our actor's results."""
 
-from benchmarks.harness import Row, reset_rate, single_rate, threads_row, vector_rate, yardstick_row
+from benchmarks.harness import reset_rate, single_rate, threads_row, vector_rate, yardstick_row
+from benchmarks.rows import Row
 from gym_gridnav import envs
 from gym_gridnav.evaluation.challenge import attempts, score
 

@@ -4,7 +4,8 @@ import os
 import statistics
 import tempfile
 
-from benchmarks.harness import Row, run_python
+from benchmarks.harness import run_python
+from benchmarks.rows import Row
 from gym_gridnav.envs.registry import ENVIRONMENTS
 
 

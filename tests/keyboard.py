@@ -51,7 +51,7 @@ def scripted(*script):
     steps = timeline()
 
     def wait(_timeout):
-        if not pygame.event.peek():
+        if not pygame.event.peek((pygame.KEYDOWN, pygame.KEYUP, pygame.QUIT)):
             next(steps)
         return pygame.event.poll()
 

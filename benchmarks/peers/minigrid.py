@@ -1,3 +1,4 @@
+import copy
 import json
 import random
 
@@ -7,5 +8,11 @@ from mazelib.generate.BacktrackingGenerator import BacktrackingGenerator
 from benchmarks.timing import rate, step_rate
 
 env = gymnasium.make("minigrid:MiniGrid-DoorKey-8x8-v0")
-steps = step_rate(env, random.Random(0).choices(range(7), k=2000))
-print(json.dumps({"steps": steps, "mazelib": rate(BacktrackingGenerator(20, 20).generate)}))
+figures = {
+    "steps": step_rate(env, random.Random(0).choices(range(7), k=2000)),
+    "resets": rate(env.reset),
+    "copies": rate(lambda: copy.deepcopy(env.unwrapped)),
+    "frames": rate(env.unwrapped.get_frame),
+    "mazelib": rate(BacktrackingGenerator(20, 20).generate),
+}
+print(json.dumps(figures))

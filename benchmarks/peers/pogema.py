@@ -1,7 +1,8 @@
 import json
+import time
 
 import numpy as np
-from pogema import GridConfig, pogema_v0
+from pogema import BatchAStarAgent, GridConfig, pogema_v0
 
 from benchmarks.timing import rate, step_rate
 
@@ -29,5 +30,17 @@ class FreshActions:
         return map(list, drawn)
 
 
+def decision_rate(steps=64):
+    """Of its A* agents, each of which sees only its own view."""
+    world = pogema_v0(config.copy(update={"observation_type": "POMAPF", "seed": 0}))
+    agents, (views, _), seconds = BatchAStarAgent(), world.reset(), 0
+    for _ in range(steps):
+        start = time.process_time()
+        actions = agents.act(views)
+        seconds += time.process_time() - start
+        views = world.step(actions)[0]
+    return steps * AGENTS / seconds
+
+
 steps = step_rate(env, FreshActions(), AGENTS, ended=all)
-print(json.dumps({"agent-steps": steps, "resets": rate(env.reset)}))
+print(json.dumps({"agent-steps": steps, "resets": rate(env.reset), "decisions": decision_rate()}))

@@ -308,7 +308,7 @@ def test_impossible_states_are_refused(make):
 
 def test_driving_by_keyboard_brakes_when_idle():
     forward, left = ord("w"), ord("a")
-    script = down(forward), 0.2, down(left), 0.2, up(forward) + up(left), 0.2
+    script = 0.1, down(forward), 0.2, down(left), 0.2, up(forward) + up(left), 0.2
     actions = [tuple(action.round(1).tolist()) for action in play(RandomMiniEnv(), *script)]
     phases = [action for action, _ in itertools.groupby(actions)]
     assert np.array(phases) == pytest.approx(np.array([(-1, 0), (1, 0), (1, 0.4), (-1, 0)]))
