@@ -22,7 +22,7 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_COMPILED_LAYERS = ("core", "sim", "io", "planners")
+_COMPILED_LAYERS = ("core", "sim", "io", "planners", "render")
 
 
 def kernel(function: Function) -> Function:

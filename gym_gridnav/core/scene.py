@@ -8,7 +8,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,7 @@ Colour: TypeAlias = tuple[int, int, int]
 FLOOR: Colour = (250, 250, 247)
 WALL: Colour = (62, 68, 81)
 ALARM: Colour = (230, 0, 18)
+_LUMA = np.array([0.299, 0.587, 0.114])
 
 
 class Shape(Enum):
@@ -79,6 +80,11 @@ class Scene:
     def shape(self) -> tuple[int, int]:
         rows, cols = self.cells.shape
         return (rows // 2, cols // 2) if self.thin_walls else (rows, cols)
+
+
+def brightness(colours: ArrayLike) -> Any:
+    """From 0 to 255, for a colour or for each of several."""
+    return np.dot(colours, _LUMA)
 
 
 def distinct_colours(count: int) -> Array:

@@ -5,9 +5,14 @@ import pygame
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.render.sprites import as_surface
 
 _SMALLEST_RULED_CELL = 10  # pixels
+
+
+def as_surface(frame: Array) -> pygame.Surface:
+    """A surface on the very pixels of an RGB array, if they are contiguous."""
+    size = (frame.shape[1], frame.shape[0])
+    return pygame.image.frombuffer(np.ascontiguousarray(frame).data, size, "RGB")
 
 
 def wall_width(scene: Scene, scale: float) -> int:
@@ -15,26 +20,35 @@ def wall_width(scene: Scene, scale: float) -> int:
     return max(1, int(scale) // 9) if scene.thin_walls else 0
 
 
-def paint_cells(scene: Scene, scale: float) -> Array:
-    """An RGB picture with ``scale`` pixels for each cell: a whole number, or less than 1."""
+def paint_cells(scene: Scene, scale: float) -> pygame.Surface:
+    """A picture with ``scale`` pixels for each cell: a whole number, or less than 1."""
     palette = np.array(scene.palette, np.uint8)
     rows, cols = scene.shape
     side = int(scale)
     if side < 1 + scene.thin_walls or scene.continuous:
-        size = (max(1, int(cols * scale)), max(1, int(rows * scale)))
-        scaled = pygame.transform.smoothscale(as_surface(palette.take(scene.cells, axis=0)), size)
-        return pygame.surfarray.array3d(scaled).swapaxes(0, 1)
+        return _resampled(scene, (max(1, int(cols * scale)), max(1, int(rows * scale))))
     if scene.thin_walls:
         wall = wall_width(scene, scale)
         down, across = (np.resize([wall, side - wall], count) for count in scene.cells.shape)
-        return palette.take(scene.cells, axis=0).repeat(across, axis=1).repeat(down, axis=0)
-    # One tile for each colour, with a faint rule along two of its sides.
-    tiles = np.tile(palette[:, None, None], (1, side, side, 1))
-    if side >= _SMALLEST_RULED_CELL:
-        tiles[:, 0] = tiles[:, :, 0] = _ruled(palette)[:, None]
-    return tiles[scene.cells].swapaxes(1, 2).reshape(rows * side, cols * side, 3)
+        return as_surface(palette.take(scene.cells.repeat(across, 1), 0).repeat(down, 0))
+    lines = scene.cells.repeat(side, axis=1)
+    plain = palette.take(lines, axis=0)
+    if side < _SMALLEST_RULED_CELL:
+        return as_surface(plain.repeat(side, axis=0))
+    # A faint rule, a little nearer to grey, runs along the top and the left of each cell.
+    ruled = (palette * 0.88 + 12).astype(np.uint8).take(lines, axis=0)
+    plain[:, ::side] = ruled[:, ::side]
+    picture = plain.repeat(side, axis=0)
+    picture[::side] = ruled
+    return as_surface(picture)
 
 
-def _ruled(palette: Array) -> Array:
-    """Each colour a little nearer to grey."""
-    return (palette * 0.88 + 12).astype(np.uint8)
+def _resampled(scene: Scene, size: tuple[int, int]) -> pygame.Surface:
+    cells = np.ascontiguousarray(scene.cells)
+    indexed = pygame.image.frombuffer(cells.data, (cells.shape[1], cells.shape[0]), "P")
+    indexed.set_palette(scene.palette)
+    if indexed.get_size() == size:
+        return indexed
+    picture = as_surface(np.empty((*cells.shape, 3), np.uint8))
+    picture.blit(indexed, (0, 0))
+    return pygame.transform.smoothscale(picture, size)

@@ -6,7 +6,8 @@ import pygame
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Colour
-from gym_gridnav.render.sprites import as_surface, text, write
+from gym_gridnav.render.background import as_surface
+from gym_gridnav.render.text import text, write
 
 _BACKGROUND: Colour = (36, 40, 48)
 _BRIGHT: Colour = (240, 240, 240)

@@ -6,15 +6,16 @@ from numpy.typing import ArrayLike
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Lines, Marks, Scene
-from gym_gridnav.render.background import paint_cells, wall_width
-from gym_gridnav.render.sprites import INK, PAPER, SMALLEST_LABELLED, as_surface, sprite, write
+from gym_gridnav.render.background import as_surface, paint_cells, wall_width
+from gym_gridnav.render.stamps import draw_marks
+from gym_gridnav.render.text import INK, write
 
 _USUAL_SIDE = 672  # pixels, for the longer side of the map
 _LARGEST_SIDE = 1600
 _USUAL_CELL, _LARGEST_CELL = 64, 128
 _NARROWEST_FRAME = 400
 _BORDER = 8
-_EDGE = (170, 174, 182)
+_WHITE, _EDGE = 255, (170, 174, 182)
 
 
 class Renderer:
@@ -35,10 +36,9 @@ class Renderer:
             if isinstance(marks, Lines):
                 self._draw_lines(surface, marks)
             else:
-                self._draw_marks(surface, marks)
-        frame[: self._caption_height - 4] = (
-            PAPER  # Nothing that overhangs the map may hide the caption.
-        )
+                self._draw_marks(frame, marks)
+        blank = slice(self._caption_height - 4)
+        frame[blank] = self._background[blank]  # Nothing that overhangs may hide the caption.
         room = pygame.Rect(_BORDER, 0, self._size[0] - 2 * _BORDER, self._caption_height)
         write(surface, scene.caption, room, round(room.height * 0.75), INK)
         return frame
@@ -66,20 +66,21 @@ class Renderer:
         scale = min(self._room[0] / rows, self._room[1] / cols, _LARGEST_CELL)
         self._scale = scale if scale < 1 or scene.continuous else int(scale)
         picture = paint_cells(scene, self._scale)  # Its outer walls may reach into the border.
-        height, width = picture.shape[:2]
+        width, height = picture.get_size()
         top = self._caption_height + (self._room[0] - height) // 2
         left = (self._size[0] - width) // 2
-        self._corner = np.array([top, left]) + wall_width(scene, self._scale) / 2
-        self._background = np.full((self._size[1], self._size[0], 3), PAPER, np.uint8)
-        self._background[top - 1 : top + height + 1, left - 1 : left + width + 1] = _EDGE
-        self._background[top : top + height, left : left + width] = picture
+        inset = (wall_width(scene, self._scale) + self._scale) / 2
+        self._first_centre = np.array([top + inset, left + inset])
+        self._background = np.full((self._size[1], self._size[0], 3), _WHITE, np.uint8)
+        surface = as_surface(self._background)
+        pygame.draw.rect(surface, _EDGE, (left - 1, top - 1, width + 2, height + 2), 1)
+        surface.blit(picture, (left, top))
         self._painted = Scene(scene.cells.copy(), scene.palette)
 
     def _pixels(self, places: ArrayLike) -> Array:
         """(row, col) in the frame. A place far off the map must not overflow pygame's integers."""
-        return np.clip(
-            self._corner + (np.reshape(places, (-1, 2)) + 0.5) * self._scale, -9999, 9999
-        )
+        pixels = np.asarray(places).reshape(-1, 2) * float(self._scale) + self._first_centre
+        return np.maximum(np.minimum(pixels, 9999), -9999)
 
     def _draw_lines(self, surface: pygame.Surface, lines: Lines) -> None:
         points = self._pixels(lines.places)[:, ::-1].tolist()
@@ -92,18 +93,11 @@ class Renderer:
         else:
             pygame.draw.aalines(surface, lines.colour, lines.closed, points)
 
-    def _draw_marks(self, surface: pygame.Surface, marks: Marks) -> None:
+    def _draw_marks(self, frame: Array, marks: Marks) -> None:
         size = max(marks.min_pixels, round(marks.size * self._scale))
         size += (size + round(self._scale)) % 2  # so that it can sit in the middle of a cell
-        corners = (self._pixels(marks.places) - size / 2).round().astype(int)
-        colours = np.broadcast_to(marks.colours, (len(corners), 3)).tolist()
-        labelled = marks.labels is not None and size >= SMALLEST_LABELLED
-        labels = np.asarray(marks.labels).tolist() if labelled else [None] * len(corners)
-        stamps = [
-            (sprite(marks.shape, size, tuple(colour), label), (left, top))
-            for colour, label, (top, left) in zip(colours, labels, corners.tolist(), strict=True)
-        ]
-        surface.blits(stamps, doreturn=False)
+        corners = np.rint(self._pixels(marks.places) - size / 2).astype(np.int64, order="C")
+        draw_marks(frame, marks, corners, size)
 
 
 def _pixels_per_cell(longer_side: int) -> float:

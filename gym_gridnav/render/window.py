@@ -7,7 +7,7 @@ import time
 import pygame
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.render.sprites import as_surface
+from gym_gridnav.render.background import as_surface
 
 _log = logging.getLogger(__name__)
 
@@ -18,10 +18,8 @@ def has_display() -> bool:
         pygame.display.init()
     except pygame.error:
         return False
-    return "SDL_VIDEODRIVER" in os.environ or pygame.display.get_driver() not in (
-        "offscreen",
-        "dummy",
-    )
+    is_unseen = pygame.display.get_driver() in ("offscreen", "dummy")
+    return "SDL_VIDEODRIVER" in os.environ or not is_unseen
 
 
 class Window:

@@ -32,7 +32,7 @@ def state_scene(config: ExplorerConfig, state: ExplorerState, rays: Array, follo
         np.clip((start + (np.arange(count) + 0.5) * unit) // TILE + 1, 0, tiles + 1).astype(int)
         for start, count, tiles in zip(corner, shape, config.shape, strict=True)
     )
-    cells = np.pad(shades.astype(np.uint8), 1, constant_values=1)[rows].take(cols, axis=1)
+    cells = np.pad(shades.astype(np.uint8), 1, constant_values=1).take(cols, 1).take(rows, 0)
 
     marks: list[Marks | Lines] = [
         Marks(

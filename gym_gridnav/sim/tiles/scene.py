@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.scene import Colour, Marks, Scene, Shape
+from gym_gridnav.core.scene import Colour, Marks, Scene, Shape, brightness
 from gym_gridnav.sim.tiles.config import KeyDoorConfig
 from gym_gridnav.sim.tiles.legend import HERO_COLOUR
 from gym_gridnav.sim.tiles.objects import GridObject
@@ -24,7 +24,7 @@ class Look(Protocol):
     def shape(self) -> str: ...
 
 
-def key_door_scene(config: KeyDoorConfig, state: KeyDoorState) -> Scene:
+def state_scene(config: KeyDoorConfig, state: KeyDoorState) -> Scene:
     groups = [
         (config.legend[letter], np.argwhere(state.tiles == ord(letter)))
         for letter in sorted(config.letters_in_use & config.legend.keys())
@@ -54,7 +54,7 @@ def _scene(size: tuple[int, int], groups: Sequence[tuple[Look, Array]], caption:
             palette.append(look.rgb)
             continue
         covered[*places.T] = True
-        if shape is Shape.DISC and np.dot(look.rgb, (0.299, 0.587, 0.114)) < 60:
+        if shape is Shape.DISC and brightness(look.rgb) < 60:
             marks.append(Marks(shape, places, _HALO, 0.86, 9))  # It would not show in the dark.
         marks.append(Marks(shape, places, look.rgb, _SIZES.get(shape, 0.88), 5))
     return Scene(cells, palette, marks, caption)

@@ -21,7 +21,7 @@ from gym_gridnav.sim.tiles.observe import (
     observe_window,
 )
 from gym_gridnav.sim.tiles.rules import reset, step, try_move
-from gym_gridnav.sim.tiles.scene import key_door_scene
+from gym_gridnav.sim.tiles.scene import state_scene
 from gym_gridnav.sim.tiles.state import (
     EPISODE,
     HERO_RECORD,
@@ -109,7 +109,7 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
         return state
 
     def scene(self, env: int) -> Scene:
-        return key_door_scene(self.config, self.snapshot(env))
+        return state_scene(self.config, self.snapshot(env))
 
     def text(self, env: int) -> str:
         return f"{self.snapshot(env)}\n"
