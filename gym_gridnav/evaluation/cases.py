@@ -1,47 +1,27 @@
-"""One episode or one plan of a sweep. A case carries all it needs, so workers need no files."""
+"""One episode or one plan of a sweep."""
 
 import time
-from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
-from gymnasium.envs.registration import EnvSpec
 
 from gym_gridnav.adapters.sb3_models import saved_policy
+from gym_gridnav.evaluation.contestants import Contestant
+from gym_gridnav.evaluation.tasks import Task
 from gym_gridnav.planners.mapf import solver
 from gym_gridnav.recording import Env, actor_for
 from gym_gridnav.sim.mapf.instance import MAPFInstance
 from gym_gridnav.sim.mapf.validate import validate_paths
 
-Planner = Callable[[MAPFInstance], Any]
+_MAPF_FIGURES = ("share_on_goal", "sum_of_costs", "makespan", "throughput")
 
 
-@dataclass(frozen=True)
-class Contestant:
-    """A policy ("random", "expert", a saved model's bytes or a function), or a planner."""
-
-    policy: str | bytes | Callable[[Any], Any] | None
-    planner: str | Planner | None
-    time_limit: float | None
-    max_iterations: int | None
-
-
-@dataclass(frozen=True)
-class Case:
-    task: str
-    agents: int | None
-    seed: int
-    spec: EnvSpec
-    settings: Mapping[str, Any]
-
-
-def run_case(contestant: Contestant, case: Case) -> dict[str, Any]:
+def run_case(contestant: Contestant, task: Task, seed: int) -> dict[str, Any]:
     """The figures of a case. Whatever goes wrong is its result too."""
     try:
-        with closing(gymnasium.make(case.spec, **case.settings)) as env:
-            return (_play if contestant.planner is None else _plan)(contestant, env, case.seed)
+        with closing(gymnasium.make(task.spec, **task.settings)) as env:
+            return (_play if contestant.planner is None else _plan)(contestant, env, seed)
     except Exception as error:
         return failure(f"{type(error).__name__}: {error}")
 
@@ -53,20 +33,15 @@ def failure(cause: str) -> dict[str, Any]:
 def _play(contestant: Contestant, env: Env, seed: int) -> dict[str, Any]:
     policy = contestant.policy
     observation, info = env.reset(seed=seed)
-    act = (
-        saved_policy(policy, env, seed)
-        if isinstance(policy, bytes)
-        else actor_for(env, policy or "", seed)
-    )
+    if isinstance(policy, bytes):
+        act = saved_policy(policy, env, seed)
+    else:
+        act = actor_for(env, policy or "", seed)
     total, steps, ended, start = 0.0, 0, False, time.perf_counter()
     while not ended:
         observation, reward, terminated, truncated, info = env.step(act(observation))
         total, steps, ended = total + float(reward), steps + 1, terminated or truncated
-    figures: dict[str, Any] = {
-        key: info[key]
-        for key in ("share_on_goal", "sum_of_costs", "makespan", "throughput")
-        if key in info
-    }
+    figures: dict[str, Any] = {key: info[key] for key in _MAPF_FIGURES if key in info}
     figures |= {"return": total, "steps": steps, "seconds": time.perf_counter() - start}
     return {"status": "ok", "success": int(info.get("is_success", False)), **figures}
 

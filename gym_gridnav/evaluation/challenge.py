@@ -44,12 +44,10 @@ def attempts(
         actor = actor_class(params=env.params) if wants_params else actor_class()
         if not hasattr(actor, "act"):
             raise SettingError(f"{type(actor).__name__} has no method act(observation)")
-        route = (
-            (site.route or ROUTES[episode % len(ROUTES)])
-            if isinstance(site, JunctionSite)
-            else None
-        )
-        _, info = env.reset(seed=first_seed + episode, options={"route": route} if route else None)
+        seed, route = first_seed + episode, None
+        if isinstance(site, JunctionSite):
+            route = site.route or ROUTES[episode % len(ROUTES)]
+        _, info = env.reset(seed=seed, options={"route": route} if route else None)
         seconds: list[float] = []
         ended = False
         while not ended:
@@ -60,12 +58,9 @@ def attempts(
             ended = terminated or truncated
             if add_frame and (ended or len(seconds) % _STEPS_PER_FRAME == 1):
                 add_frame(env.frame())
-        outcome = (
-            "success" if info["is_success"] else "collision" if info["collided"] else "timeout"
-        )
-        yield Attempt(
-            first_seed + episode, route, outcome, len(seconds), sum(seconds), max(seconds)
-        )
+        failure = "collision" if info["collided"] else "timeout"
+        outcome = "success" if info["is_success"] else failure
+        yield Attempt(seed, route, outcome, len(seconds), sum(seconds), max(seconds))
 
 
 def score(results: list[Attempt]) -> dict[str, Any]:

@@ -6,7 +6,9 @@ from types import ModuleType
 from typing import Any
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 
+from gym_gridnav import envs
 from gym_gridnav.core.errors import SettingError
 
 
@@ -33,7 +35,7 @@ def import_users_object(reference: str) -> Any:
     return found
 
 
-def find_spec(env_id: str) -> gymnasium.envs.registration.EnvSpec:
+def find_spec(env_id: str) -> EnvSpec:
     """Ours may be named without the ``gridnav/`` before and the version after."""
     for name in (f"gridnav/{env_id}", f"gridnav/{env_id}-v0", f"{env_id}-v0"):
         if name in gymnasium.registry:
@@ -45,3 +47,14 @@ def find_spec(env_id: str) -> gymnasium.envs.registration.EnvSpec:
         return gymnasium.spec(name)
     except gymnasium.error.Error as error:
         raise SettingError(f"{error} `gridnav list` shows our environments.") from None
+
+
+def is_mapf(spec: EnvSpec) -> bool:
+    """Also for a user's id of a subclass."""
+    creator = creator_of(spec)
+    return isinstance(creator, type) and issubclass(creator, envs.MAPFEnv)
+
+
+def creator_of(spec: EnvSpec) -> Any:
+    point = spec.entry_point
+    return load_env_creator(point) if isinstance(point, str) else point

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gym_gridnav.evaluation.ledger import FIGURES, Row
-from gym_gridnav.io.files import whole_file
+from gym_gridnav.io.writing import whole_file
 
 _Z = 1.959964
 _RESAMPLES = 1000
@@ -57,12 +57,10 @@ class Report:
         labels = [
             row["task"] + (f", {row['agents']} agents" if row["agents"] else "") for row in summary
         ]
-        figure = Figure(
-            (2.5 + 2.2 * len(names), min(60, 1.2 + 0.35 * len(summary))), layout="constrained"
-        )
-        for axes, name in zip(
-            figure.subplots(1, len(names), sharey=True, squeeze=False)[0], names, strict=True
-        ):
+        size = 2.5 + 2.2 * len(names), min(60, 1.2 + 0.35 * len(summary))
+        figure = Figure(size, layout="constrained")
+        (panels,) = figure.subplots(1, len(names), sharey=True, squeeze=False)
+        for axes, name in zip(panels, names, strict=True):
             for place, row in enumerate(summary):
                 if name in row:
                     axes.plot([row[name]["low"], row[name]["high"]], [place] * 2, color="C0")
@@ -72,8 +70,8 @@ class Report:
             axes.set_ylim(len(summary) - 0.5, -0.5)
             axes.locator_params(axis="x", nbins=3)
             axes.grid(alpha=0.3)
-        with whole_file(out) as partial:
-            figure.savefig(partial, dpi=110)
+        with whole_file(out) as file:
+            figure.savefig(file, format="png", dpi=110)
 
 
 def _cell(value: Any) -> str:
@@ -86,9 +84,8 @@ def _cell(value: Any) -> str:
 def _wilson(outcomes: list[int]) -> tuple[float, float]:
     count, wins = len(outcomes), sum(outcomes)
     centre, spread = wins + _Z**2 / 2, _Z * math.sqrt(wins * (count - wins) / count + _Z**2 / 4)
-    return round((centre - spread) / (count + _Z**2), 9) + 0.0, round(
-        (centre + spread) / (count + _Z**2), 9
-    )
+    low, high = (round((centre + sign * spread) / (count + _Z**2), 9) for sign in (-1, 1))
+    return abs(low), high  # Rounding can give -0.0.
 
 
 def _bootstrap(values: list[float]) -> tuple[float, float]:

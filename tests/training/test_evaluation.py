@@ -98,18 +98,43 @@ def test_maps_come_with_their_scenario_unless_told_otherwise(workdir):
     assert len(costs(settings={"scen": None})) > 1
 
 
+def test_results_are_not_reused_after_training_or_editing(workdir):
+    import torch
+
+    layer, bias = torch.nn.Linear(1, 5), np.ones(5)
+    (workdir / "level.txt").write_text("HKD")
+
+    def policy(_):
+        return int((layer(torch.ones(1)).detach().numpy() + bias).argmax())
+
+    def sweep():
+        settings = {"level": "level.txt", "max_steps": 3}
+        return evaluate(policy, envs="KeyDoor", seeds=1, settings=settings, out="a.csv").episodes
+
+    assert sweep() == sweep()
+    (workdir / "level.txt").write_text("HK.D")
+    with pytest.raises(ValueError, match="another map or level"):
+        sweep()
+    for weights in (bias, layer.weight.data):
+        weights[0] *= -1
+        with pytest.raises(ValueError, match="other weights"):
+            sweep()
+        weights[0] *= -1
+
+
 def test_users_text_stays_text(tmp_path):
-    Ledger(tmp_path / "a.csv", "s").add({"task": "=1+1", "return": -1.5, "error": '"a", b'})
+    arguments = tmp_path / "a.csv", "s-w", {("=1+1", None): "f"}
+    Ledger(*arguments).add(("=1+1", None, 0), {"return": -1.5, "error": '"a", b'})
     assert "\n'=1+1," in (tmp_path / "a.csv").read_text()
-    (row,) = Ledger(tmp_path / "a.csv", "s").rows
+    (row,) = Ledger(*arguments).rows.values()
     assert (row["task"], row["return"], row["error"]) == ("=1+1", -1.5, '"a", b')
 
 
 def test_intervals_of_means_are_as_wide_as_theory_says():
-    ledger = Ledger(None, "s")
-    for value in np.random.default_rng(0).normal(size=400):
-        ledger.add({"task": "t", "status": "ok", "return": value})
-    figure = Report(ledger.rows).summary[0]["return"]
+    ledger = Ledger(None, "s", {("t", None): "f"})
+    for seed, value in enumerate(np.random.default_rng(0).normal(size=400)):
+        ledger.add(("t", None, seed), {"status": "ok", "return": value})
+    figure = Report(list(ledger.rows.values())).summary[0]["return"]
     assert figure["high"] - figure["low"] == pytest.approx(2 * 1.96 / 20, rel=0.1)
 
 

@@ -1,0 +1,64 @@
+"""What is played in a sweep. A task carries all it needs, so workers need no files."""
+
+import os
+from collections.abc import Iterator, Mapping
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import gymnasium
+from gymnasium.envs.registration import EnvSpec
+
+from gym_gridnav.core import checks
+from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.generators import GENERATORS
+from gym_gridnav.envs.mapf import MAPFEnv
+from gym_gridnav.evaluation.importing import find_spec, is_mapf
+from gym_gridnav.io.files import PathLike
+from gym_gridnav.io.lookup import find_scen, find_usual_scen, read_grid
+from gym_gridnav.sim.mapf.config import STAY
+
+
+class Task(NamedTuple):
+    name: str
+    agents: int | None
+    spec: EnvSpec
+    settings: Mapping[str, Any]
+
+
+def make_tasks(
+    envs: list[str],
+    maps: list[Any],
+    agents: list[Any],
+    settings: dict[str, Any],
+    scen_dir: PathLike | None,
+    for_planner: bool,
+) -> Iterator[Task]:
+    """The product of the three lists. Making each environment here finds bad input at once."""
+    for spec, layout, count in product(map(find_spec, envs), maps or [None], agents or [None]):
+        own = settings | checks.given(map=layout, num_agents=count)
+        if isinstance(layout, Path) and is_mapf(spec):
+            if "scen" not in own:
+                own["scen"] = find_usual_scen(layout, scen_dir)
+            elif own["scen"] is not None:
+                own["scen"] = find_scen(own["scen"], layout, scen_dir)
+        with gymnasium.make(spec, **own) as env:
+            ours = env.unwrapped
+        if for_planner and not (isinstance(ours, MAPFEnv) and ours.config.on_goal == STAY):
+            raise SettingError(f"a planner needs MAPF with on_goal='stay', not {spec.id}")
+        name = spec.id if layout is None else Path(layout).stem
+        if layout is not None and len(envs) > 1:
+            name = f"{spec.name} {name}"
+        yield Task(name, getattr(ours, "num_agents", None), spec, _without_files(ours, own))
+
+
+def _without_files(env: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(env, MAPFEnv) and env.config.instance is not None:
+        rest = {k: v for k, v in settings.items() if k not in ("map", "scen", "offset")}
+        return rest | {"instance": env.config.instance}
+    layout = settings.get("map")
+    if isinstance(layout, str | os.PathLike) and layout not in GENERATORS:
+        return settings | {"map": read_grid(layout)[0]}
+    if "level" in settings and hasattr(env, "level"):
+        return settings | {"level": env.level}
+    return settings
