@@ -81,7 +81,7 @@ class NativeVecEnv(VecEnv):
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
         self.reset_infos = self._row_infos(infos)
-        return self._row_observations(observations)
+        return self._rows(observations)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -97,31 +97,24 @@ class NativeVecEnv(VecEnv):
         if "final_info" in batched:
             self._finish(np.flatnonzero(ended).tolist(), terminated, batched, infos)
         dones = ended.repeat(self._rows_per_env)
-        return self._row_observations(observations), rewards.astype(np.float32), dones, infos
+        return self._rows(observations), rewards.astype(np.float32), dones, infos
 
     def _finish(
         self, envs: list[int], terminated: Array, batched: dict[str, Any], infos: Infos
     ) -> None:
         """For rows that have ended, put the episode's last info in place of the next's first."""
-        last_infos, seconds = (
-            self._row_infos(batched["final_info"]),
-            round(time.time() - self._start_time, 6),
-        )
+        last_infos = self._row_infos(batched["final_info"])
+        seconds = round(time.time() - self._start_time, 6)
         for env in envs:
-            for row, observation in enumerate(
-                self._final_rows(batched["final_obs"][env]), env * self._rows_per_env
-            ):
+            last_seen = self._final_rows(batched["final_obs"][env])
+            for row, observation in enumerate(last_seen, env * self._rows_per_env):
                 del infos[row]["TimeLimit.truncated"]
                 self.reset_infos[row], infos[row] = infos[row], last_infos[row]
-                episode = {
-                    "r": round(self._returns.item(row), 6),
-                    "l": self._lengths.item(row),
-                    "t": seconds,
-                }
+                total, length = round(self._returns.item(row), 6), self._lengths.item(row)
                 infos[row] |= {
                     "TimeLimit.truncated": not terminated[env],
                     "terminal_observation": observation,
-                    "episode": episode,
+                    "episode": {"r": total, "l": length, "t": seconds},
                 }
                 self._returns[row] = self._lengths[row] = 0
 
@@ -131,8 +124,8 @@ class NativeVecEnv(VecEnv):
     def _env_actions(self) -> Array:
         return self._actions
 
-    def _row_observations(self, observations: Any) -> Any:
-        return observations
+    def _rows(self, batched: Any) -> Any:
+        return batched
 
     def _final_rows(self, observation: Any) -> Sequence[Any]:
         return [observation]
@@ -143,10 +136,8 @@ class NativeVecEnv(VecEnv):
     def _row_infos(self, batched: dict[str, Any]) -> Infos:
         infos: Infos = [{} for _ in range(self.num_envs)]
         for key in self.batch.simulation.info_keys:
-            values = batched[key]
-            for info, value in zip(
-                infos, values.tolist() if values.ndim == 1 else values, strict=True
-            ):
+            values = batched[key].tolist() if batched[key].ndim == 1 else batched[key]
+            for info, value in zip(infos, values, strict=True):
                 info[key] = value
         return infos
 
@@ -163,21 +154,15 @@ class NativeVecEnv(VecEnv):
             raise AttributeError(
                 f"a native VecEnv has no separate environments to call {method_name} on"
             )
-        values = getattr(self.batch, method_name)()
-        rows = values.reshape(
-            self.num_envs, *values.shape[1 + isinstance(self, SharedPolicyVecEnv) :]
-        )
+        rows = self._rows(getattr(self.batch, method_name)())
         return list(rows if indices is None else rows[list(self._get_indices(indices))])
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """Those that all environments share."""
         if attr_name == "action_masks" and isinstance(self.action_space, gymnasium.spaces.Box):
             raise AttributeError(attr_name)
-        owner = (
-            self.batch
-            if attr_name in ("spec", "action_masks", "expert_action")
-            else self.batch.template
-        )
+        is_batched = attr_name in ("spec", "action_masks", "expert_action")
+        owner = self.batch if is_batched else self.batch.template
         if attr_name in ("state", "get_state", "set_state", "observation", "np_random"):
             raise AttributeError(f"a native VecEnv has no separate environments with a {attr_name}")
         return [getattr(owner, attr_name) for _ in self._get_indices(indices)]
@@ -213,8 +198,8 @@ class SharedPolicyVecEnv(NativeVecEnv):
     def _env_actions(self) -> Array:
         return np.reshape(self._actions, (self.batch.num_envs, -1))
 
-    def _row_observations(self, observations: Array) -> Array:
-        return observations.reshape(self.num_envs, *observations.shape[2:])
+    def _rows(self, batched: Array) -> Array:
+        return batched.reshape(self.num_envs, *batched.shape[2:])
 
     def _final_rows(self, observation: Any) -> Sequence[Any]:
         return observation

@@ -61,7 +61,7 @@ app.command()(fetch.fetch)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Unwinding, rather than dying on the spot, removes any half-written file.
+    # Unwinding, rather than dying on the spot, stops workers and keeps a game's recording.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings():
@@ -69,6 +69,8 @@ def main(arguments: list[str] | None = None) -> None:
             app(arguments, prog_name="gridnav")
     except (GridnavError, MissingExtraError) as error:
         _fail(str(error))
+    except MemoryError as error:
+        _fail(f"there is not enough memory for this. {error}")
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
 

@@ -39,9 +39,9 @@ def challenge(
         raise SettingError(f"{env} is not a robot's environment")
     results = []
     with ExitStack() as stack:
-        add_frame = (
-            stack.enter_context(VideoWriter(gif, frames_per_second(world))).add if gif else None
-        )
+        add_frame = None
+        if gif is not None:
+            add_frame = stack.enter_context(VideoWriter(gif, frames_per_second(world))).add
         progress = stack.enter_context(progress_bar(env))
         for attempt in attempts(world, actor_class, episodes, seed, add_frame):
             results.append(attempt)

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Context, Option
 
@@ -40,11 +40,10 @@ def evaluate(
 
     settings = parse_settings(context.args)
 
-    def several(*names: str) -> list[object]:
+    def several(*names: str) -> list[Any]:
         values = [settings.pop(name) for name in names if name in settings]
-        return [
-            each for value in values for each in (value if isinstance(value, list) else [value])
-        ]
+        lists = [value if isinstance(value, list) else [value] for value in values]
+        return [each for values in lists for each in values]
 
     envs = list(map(str, several("env", "envs"))) or ["gridnav/MAPF-v0"]
     maps, agents = list(map(str, several("map", "maps"))), several("k", "num_agents")
@@ -56,7 +55,7 @@ def evaluate(
             planner=planner,
             envs=envs,
             maps=maps,
-            agents=agents,  # type: ignore[arg-type]
+            agents=agents,
             seeds=range(first_seed, first_seed + seeds),
             settings=settings,
             maps_dir=maps_dir,

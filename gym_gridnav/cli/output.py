@@ -24,6 +24,9 @@ def report(result: object, text: str, as_json: bool, failed: bool = False) -> No
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[..., None]]:
     """A function of (done, total, optional status) that draws a bar, on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -33,8 +36,7 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
         TimeElapsedColumn(),
         TextColumn("{task.fields[status]}", markup=False),
     )
-    hidden = not sys.stderr.isatty()
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=hidden) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title, total=None, status="")
 
         def update(done: float, total: float, status: str | None = None) -> None:

@@ -32,13 +32,13 @@ def playback(
     from gym_gridnav.recording import animate_paths
 
     source, plan = Source(map, scen, offset, maps_dir, scen_dir), load_plan(paths, k)
-    grid, goals = source.grid(), None
+    grid, goals = source.grid, None
     try:
-        instance = source.scenario_instance(grid, plan.shape[1])
+        instance = source.scenario(plan.shape[1])
         if (instance.starts == plan[0]).all():
             goals = instance.goals
     except (FileNotFoundError, GridnavError):
-        if source.names_scenario():
+        if source.names_scenario:
             raise
     if goals is None:
         note("Goals are not drawn: no scenario has this plan's starts. See --scen and --offset.")

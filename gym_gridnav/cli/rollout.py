@@ -35,30 +35,30 @@ def rollout(
     as_json: options.Json = False,
 ) -> None:
     """Record an episode. Any other option, such as --motion 8, is a setting of the environment."""
-    from gym_gridnav.cli.settings import make_env, parse_settings, setting_names
+    from gym_gridnav.cli.settings import make_env, parse_settings
     from gym_gridnav.cli.sources import Source
-    from gym_gridnav.evaluation.importing import find_spec
+    from gym_gridnav.core import checks
+    from gym_gridnav.evaluation import importing
     from gym_gridnav.recording import record
 
     more_maps = list(itertools.takewhile(lambda word: maps and word[:1] != "-", context.args))
     settings = parse_settings(context.args[len(more_maps) :])
     if maps is not None and (map is not None or (more_maps and out is not None)):
         raise SettingError("--maps goes with --results_dir, and not with --map or --out")
-    if is_mapf := "instance" in (setting_names(env) or []):
+    if is_mapf := importing.is_mapf(importing.find_spec(env)):
         k = options.DEFAULT_AGENTS if k is None else k
         settings.setdefault("max_steps", max(steps, 1))  # or a small map would cut --steps short
 
     # All input is read before anything is written.
     runs = {}
-    task: dict[str, Any]
     for name in [maps or map, *more_maps]:
         source = Source(name or "random", scen, offset, maps_dir, scen_dir)
-        if is_mapf and (not source.is_generated() or source.names_scenario()):
-            label, task = source.map_name(), {"instance": source.instance(k, seed)}
+        label = source.name if name else importing.find_spec(env).name
+        if is_mapf and (source.file or source.names_scenario):
+            task = {"instance": source.instance(k, seed)}
         else:
-            given = {"map": name, "scen": scen, "num_agents": k, "offset": offset or None}
-            label = Path(name).stem if name else find_spec(env).name
-            task = {key: value for key, value in given.items() if value is not None}
+            layout = source.file or name
+            task = checks.given(map=layout, scen=scen, num_agents=k, offset=offset or None)
         if label in runs:
             raise SettingError(f"two maps are named {label!r}, and would share one file")
         runs[label] = make_env(env, task | settings)

@@ -27,7 +27,7 @@ def sample(
     from gym_gridnav.sim.mapf.scene import agents_scene
 
     source = Source(map, scen, offset, maps_dir, scen_dir)
-    instance, name = source.instance(k, seed), source.map_name()
+    instance, name = source.instance(k, seed), source.name
     grid, starts, goals = instance.grid, instance.starts, instance.goals
     lines = [
         f"{name}: {grid.shape[0]} rows, {grid.shape[1]} columns, {len(starts)} agents",
@@ -37,7 +37,7 @@ def sample(
         lines.append(f"{agent:5}  {tuple(start)!s:18}{tuple(goal)}")
     if out is not None:
         if out.suffix.lower() == ".scen":
-            if source.is_generated():
+            if source.file is None:
                 raise SettingError(f"a scenario needs a map file, and {map!r} is a generator")
             save_scen(out, starts, goals, grid, f"{name}.map")
         else:

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import gymnasium
-from gymnasium.envs.registration import load_env_creator
 
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.evaluation.importing import find_spec
+from gym_gridnav.evaluation.importing import creator_of, find_spec
 
 
 def parse_settings(words: Sequence[str]) -> dict[str, Any]:
@@ -39,8 +38,7 @@ def _parse_value(word: str) -> Any:
 
 def setting_names(env_id: str) -> list[str] | None:
     """The arguments that an environment takes; None if there is no telling."""
-    creator: Any = find_spec(env_id).entry_point
-    creator = load_env_creator(creator) if isinstance(creator, str) else creator
+    creator = creator_of(find_spec(env_id))
     if hasattr(creator, "setting_names"):
         return ["observation", *creator.setting_names]
     names: list[str] = []

@@ -39,9 +39,9 @@ def solve(
 ) -> None:
     """Plan collision-free paths. Ctrl-C stops early and keeps the best plan so far."""
     from gym_gridnav.cli.sources import Source
-    from gym_gridnav.io.files import check_writable
     from gym_gridnav.io.plans import save_paths
     from gym_gridnav.io.video import VideoWriter
+    from gym_gridnav.io.writing import check_writable
     from gym_gridnav.planners.mapf import solver
     from gym_gridnav.recording import animate_paths
 

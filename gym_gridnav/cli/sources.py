@@ -1,6 +1,6 @@
 """From ``--map``, ``--scen`` and their companions to an instance."""
 
-from dataclasses import dataclass
+import functools
 from pathlib import Path
 
 from gym_gridnav.cli.options import DEFAULT_AGENTS
@@ -11,57 +11,46 @@ from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.generators import GENERATORS
 from gym_gridnav.envs.mapf import MAPFEnv
 from gym_gridnav.io.instances import read_instance
-from gym_gridnav.io.lookup import DEFAULT_SCENARIO, find_map, find_scen
+from gym_gridnav.io.lookup import DEFAULT_SCENARIO, find_map, find_scen, find_usual_scen
 from gym_gridnav.io.maps import load_map
 from gym_gridnav.io.plans import load_paths
 from gym_gridnav.sim.mapf.instance import MAPFInstance
 
 
-@dataclass(frozen=True)
 class Source:
-    map: str
-    scen: str | None = None
-    offset: int = 0
-    maps_dir: Path | None = None
-    scen_dir: Path | None = None
+    """A generator, or a map's file; and the scenario that goes with it."""
 
-    def is_generated(self) -> bool:
-        return self.map in GENERATORS
+    def __init__(
+        self, map: str, scen: str | None, offset: int, maps_dir: Path | None, scen_dir: Path | None
+    ) -> None:
+        self.file = None if map in GENERATORS else find_map(map, maps_dir)
+        self.name = map if self.file is None else self.file.stem
+        # If the user asked for a scenario, a missing one is an error.
+        self.names_scenario = scen is not None or scen_dir is not None or offset != 0
+        self._scen, self._offset, self._scen_dir = scen, offset, scen_dir
 
-    def map_file(self) -> Path:
-        return find_map(self.map, self.maps_dir)
+    @functools.cached_property
+    def grid(self) -> Array:
+        if self.file is None:
+            raise SettingError(f"this needs a map's file, and {self.name!r} is a generator")
+        return load_map(self.file)
 
-    def map_name(self) -> str:
-        return self.map if self.is_generated() else self.map_file().stem
+    def scenario(self, k: int) -> MAPFInstance:
+        file = find_scen(self._scen or DEFAULT_SCENARIO, self.file, self._scen_dir)
+        return read_instance(self.grid, self.file, file, k, self._offset)
 
     def instance(self, k: int | None, seed: int) -> MAPFInstance:
         """Agents from the scenario or, if the map has none, drawn from ``seed``."""
         k = DEFAULT_AGENTS if k is None else checks.integer("k", k, 1)
-        layout: str | Array = self.map
-        if not self.is_generated():
-            layout = self.grid()
-            try:
-                return self.scenario_instance(layout, k)
-            except FileNotFoundError:
-                if self.names_scenario():
-                    raise
-        elif self.names_scenario():
-            raise SettingError(f"the generated map {self.map!r} has no scenario")
+        if self.file is None and self.names_scenario:
+            raise SettingError(f"the generated map {self.name!r} has no scenario")
+        if self.file is not None and (self.names_scenario or find_usual_scen(self.file)):
+            return self.scenario(k)
+        layout = self.name if self.file is None else self.grid
         env = MAPFEnv(map=layout, num_agents=k, observation="global")
         drawn, _ = env.reset(seed=checks.seed(seed))
-        note(f"{self.map_name()} has no scenario: drawing {k} agents from seed {seed}.")
+        note(f"{self.name} has no scenario: drawing {k} agents from seed {seed}.")
         return MAPFInstance(drawn["grid"], drawn["pos"], drawn["goals"])
-
-    def grid(self) -> Array:
-        return load_map(self.map_file())
-
-    def scenario_instance(self, grid: Array, k: int) -> MAPFInstance:
-        scen_file = find_scen(self.scen or DEFAULT_SCENARIO, self.map_file(), self.scen_dir)
-        return read_instance(grid, self.map_file(), scen_file, k, self.offset)
-
-    def names_scenario(self) -> bool:
-        """Whether the user asked for a scenario, so that a missing one is an error."""
-        return self.scen is not None or self.scen_dir is not None or self.offset != 0
 
 
 def load_plan(path: Path, k: int | None) -> Array:

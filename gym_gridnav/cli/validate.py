@@ -34,9 +34,9 @@ def validate(
     if on_goal == "vanish" and not check_goals:
         raise SettingError("--on_goal vanish needs --check_goals")
     source, plan = Source(map, scen, offset, maps_dir, scen_dir), load_plan(paths, k)
-    grid, starts, goals = source.grid(), None, None
+    grid, starts, goals = source.grid, None, None
     if check_goals:
-        instance = source.scenario_instance(grid, plan.shape[1])
+        instance = source.scenario(plan.shape[1])
         starts, goals = instance.starts, instance.goals
     verdict = validate_paths(
         grid, plan, starts, goals, connectivity, strict_diagonals=strict_diagonals, on_goal=on_goal

@@ -31,6 +31,13 @@ class DiscreteActions:
         """The integers that are whole actions, for a check much quicker than ``load``."""
         return frozenset(() if self.shape else range(self.low, self.high + 1))
 
+    def one(self, action: object) -> int:
+        """A single action, checked."""
+        if type(action) is int and action in self.plain:
+            return action
+        self.load(slot := np.zeros((), np.int64), action)
+        return int(slot)
+
     def load(self, buffer: Array, actions: object) -> None:
         """Copy ``actions`` into an int64 ``buffer`` of the same shape, or raise ``ActionError``."""
         given = _shaped_like(buffer, actions, "iu", "integers")

@@ -20,3 +20,10 @@ def frozen(array: Array) -> Array:
     copy = np.array(array, order="C")
     copy.flags.writeable = False
     return copy
+
+
+def same_fields(one: object, other: object) -> bool:
+    """Equality for objects whose attributes may be arrays."""
+    return type(other) is type(one) and all(
+        np.array_equal(value, getattr(other, name)) for name, value in vars(one).items()
+    )

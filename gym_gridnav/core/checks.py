@@ -40,7 +40,14 @@ def given_or(value: object, default: object) -> object:
     return default if value is None else value
 
 
+def given(**settings: Any) -> dict[str, Any]:
+    """Those that are not None."""
+    return {name: value for name, value in settings.items() if value is not None}
+
+
 def number(name: str, value: object, low: float = -1e30, high: float = 1e30) -> float:
+    if type(value) is float and low <= value <= high:
+        return value
     if isinstance(value, bool) or not isinstance(value, Real) or value != value:
         raise SettingError(f"{name} must be a number, not {reprlib.repr(value)}")
     if value < low or not value <= high:
@@ -71,9 +78,8 @@ def colour(value: Any) -> tuple[int, int, int]:
 
 def unused(situation: str, **settings: object) -> None:
     """Refuse settings that would have no effect."""
-    for name, value in settings.items():
-        if value is not None:
-            raise SettingError(f"{name} cannot be used {situation}")
+    for name in given(**settings):
+        raise SettingError(f"{name} cannot be used {situation}")
 
 
 def reset_options(
@@ -111,15 +117,17 @@ def finite_array(name: str, value: object, *shape: int | None) -> Array:
     array = numeric_array(name, value)
     if array.size == 0 and None in shape:
         array = array.reshape([length or 0 for length in shape])
-    if array.ndim != len(shape) or any(
-        n not in (None, m) for n, m in zip(shape, array.shape, strict=True)
-    ):
-        raise SettingError(
-            f"{name} must have shape {str(shape).replace('None', 'N')}, not {array.shape}"
-        )
-    if not (np.abs(array) <= MAX_COORDINATE).all():
+    lengths = zip(shape, array.shape, strict=False)
+    if array.ndim != len(shape) or any(wanted not in (None, found) for wanted, found in lengths):
+        spelled = str(shape).replace("None", "N")
+        raise SettingError(f"{name} must have shape {spelled}, not {array.shape}")
+    return frozen(finite(name, array).astype(np.float64, copy=False))
+
+
+def finite(name: str, array: Array) -> Array:
+    if not np.abs(array, dtype=np.float64).max(initial=0) <= MAX_COORDINATE:
         raise SettingError(f"{name} must hold finite numbers, within ±{MAX_COORDINATE:g}")
-    return frozen(array.astype(np.float64, copy=False))
+    return array
 
 
 def grid(value: object, name: str = "grid") -> Array:

@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba._dispatcher import compute_fingerprint
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 from numba.extending import register_jitable
@@ -23,6 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _COMPILED_LAYERS = ("core", "sim", "io", "planners", "render")
+_machine_code: dict[tuple[object, bytes], object] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -56,8 +58,11 @@ def specialised(function: Function, *arguments: object) -> Function:
     This skips numba's type dispatch, which takes longer than a small step. Nothing checks the
     types of later calls, so pass only arrays that were made the same way.
     """
-    signature = tuple(numba.typeof(argument) for argument in arguments)
-    return cast(Function, cast(Any, function).compile(signature))
+    # The dispatch tells types apart in this way too. Working them out is far slower.
+    key = function, compute_fingerprint(cast(Any, arguments))
+    if key not in _machine_code:
+        _machine_code[key] = cast(Any, function).compile(tuple(map(numba.typeof, arguments)))
+    return cast(Function, _machine_code[key])
 
 
 @functools.cache
@@ -102,6 +107,5 @@ class _CacheFiles:
     def _path(self, key: tuple[Any, ...]) -> Path:
         signature, processor = key[:2]
         variant = f"{signature} {processor} {numba.config.BOUNDSCHECK} {numba.config.PYVERSION}"
-        return (
-            self._folder / f"{self._name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc"
-        )
+        digest = hashlib.sha256(variant.encode()).hexdigest()
+        return self._folder / f"{self._name}-{digest[:16]}.nbc"

@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.moves import fill_exits, has, is_diagonal, offset, pop_direction
+from gym_gridnav.core.moves import fill_exits, has, offset, pop_direction
 
 UNSEEN = -1
 _NO_LEVEL = 255
@@ -109,49 +109,3 @@ def fill_flow(
                 flow[cell] = nearer & ways
             else:
                 flow[columns[cell]] = nearer & ways
-
-
-@kernel
-def octile_length(
-    exits: Array, stride: int, start: int, goal: int, length: Array, queues: Array
-) -> float:
-    """The shortest way's length when a diagonal counts √2; infinite if there is none.
-
-    This is Dijkstra's algorithm. With only two edge lengths, one queue for each stays sorted by
-    itself, so there is no heap. ``queues`` has shape (2, cells); ``length`` must be all infinite,
-    and is left so.
-    """
-    straight, diagonal = queues[0], queues[1]
-    straight[0], length[start] = start, 0.0
-    straight_head, straight_tail, diagonal_head, diagonal_tail = 0, 1, 0, 0
-    while straight_head < straight_tail or diagonal_head < diagonal_tail:
-        if diagonal_head == diagonal_tail or (
-            straight_head < straight_tail
-            and length[straight[straight_head]] <= length[diagonal[diagonal_head]]
-        ):
-            cell = straight[straight_head]
-            straight_head += 1
-        else:
-            cell = diagonal[diagonal_head]
-            diagonal_head += 1
-        if cell == goal:
-            break
-        remaining = exits[cell]
-        while remaining:
-            direction, remaining = pop_direction(remaining)
-            neighbour = cell + offset(direction, stride)
-            through = length[cell] + (math.sqrt(2) if is_diagonal(direction) else 1.0)
-            if through < length[neighbour]:
-                length[neighbour] = through
-                if is_diagonal(direction):
-                    diagonal[diagonal_tail] = neighbour
-                    diagonal_tail += 1
-                else:
-                    straight[straight_tail] = neighbour
-                    straight_tail += 1
-    found = length[goal]
-    for cell in straight[:straight_tail]:
-        length[cell] = np.inf
-    for cell in diagonal[:diagonal_tail]:
-        length[cell] = np.inf
-    return found

@@ -6,10 +6,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from gym_gridnav.core.arrays import same_fields
 from gym_gridnav.core.errors import SettingError, StateError
-from gym_gridnav.core.snapshot import unwrap
-
-_VERSION = 1
+from gym_gridnav.core.formats import rebuilding, seal, unseal
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -19,39 +18,32 @@ class Plain:
     FORMAT: ClassVar[str]
     _BY_FORMAT: ClassVar[dict[str, type["Plain"]]] = {}
 
+    __eq__ = same_fields
+
     def __init_subclass__(cls) -> None:
         if "FORMAT" in vars(cls):
             Plain._BY_FORMAT[cls.FORMAT] = cls
 
     def serialize(self) -> dict[str, Any]:
         """A versioned dict of plain values and arrays, which ``deserialize`` reverses."""
-        if "FORMAT" not in vars(type(self)):
-            raise StateError(
-                f"a {type(self).__name__} is code, and cannot be serialized; pickle it"
-            )
-        values = {
-            field.name: _plain(getattr(self, field.name)) for field in dataclasses.fields(self)
-        }
-        return {"format": self.FORMAT, "version": _VERSION, **values}
+        if "FORMAT" not in vars(kind := type(self)):
+            raise StateError(f"a {kind.__name__} is code, and cannot be serialized; pickle it")
+        return seal(self.FORMAT, {name: _plain(getattr(self, name)) for name in kind.field_names()})
 
     @classmethod
     def deserialize(cls, data: Mapping[str, Any]) -> Self:
         named = Plain._BY_FORMAT.get(str(data.get("format"))) if isinstance(data, Mapping) else None
         kind = named if named is not None and issubclass(named, cls) else cls
-        values = unwrap(data, kind, getattr(kind, "FORMAT", "gridnav/..."), _VERSION)
+        values = unseal(getattr(kind, "FORMAT", "gridnav/..."), data, kind.field_names())
         for name, value in values.items():
             if isinstance(value, Mapping):
                 values[name] = Plain.deserialize(value)
-        try:
+        with rebuilding():
             return kind(**values)
-        except SettingError as error:
-            raise StateError(f"the serialized state is damaged: {error}") from None
 
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and all(
-            np.array_equal(getattr(self, field.name), getattr(other, field.name))
-            for field in dataclasses.fields(self)
-        )
+    @classmethod
+    def field_names(cls) -> list[str]:
+        return [field.name for field in dataclasses.fields(cls)]
 
     def _set(self, **checked: Any) -> None:
         vars(self).update(checked)

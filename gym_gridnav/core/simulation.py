@@ -107,11 +107,13 @@ class Simulation(ABC, Generic[Config, State]):
     @functools.cached_property
     def advance(self) -> Stepper:
         """Run ``commands[first:last]`` with ``actions``, filling ``new_observations()``."""
-        return self.new_stepper()
+        return self._stepper(self.world)
 
     def new_stepper(self) -> Stepper:
         """Another ``advance``, with scratch space of its own, for another thread."""
-        world = self.world._replace(scratch=copy.deepcopy(self.world.scratch))
+        return self._stepper(self.world._replace(scratch=copy.deepcopy(self.world.scratch)))
+
+    def _stepper(self, world: Any) -> Stepper:
         fixed = (world, self.commands, self.actions)
         code = specialised(self._kernel, *fixed, self.new_observations(), 0, 0)
         return functools.partial(code, *fixed)

@@ -3,32 +3,65 @@
 import copy
 import dataclasses
 import functools
-from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from gym_gridnav.core import checks
+from gym_gridnav.core.arrays import same_fields
 from gym_gridnav.core.errors import SettingError, StateError
+from gym_gridnav.core.formats import seal, unseal
 from gym_gridnav.core.limits import MAX_STEPS
+
+Axes: TypeAlias = tuple[int | str, ...]
 
 
 def array_field(dtype: DTypeLike, *shape: int | str) -> Any:
     """Declare a snapshot's array. Axes of the same name must have the same length."""
-    return dataclasses.field(metadata={"dtype": np.dtype(dtype), "shape": shape})
+    check = functools.partial(_checked_array, np.dtype(dtype), shape)
+    return dataclasses.field(metadata={"check": check})
 
 
 def integer_field(high: int = MAX_STEPS) -> Any:
-    return dataclasses.field(metadata={"check": functools.partial(checks.integer, high=high)})
+    return _scalar_field(lambda name, value: checks.integer(name, value, 0, high))
 
 
 def number_field() -> Any:
-    return dataclasses.field(metadata={"check": checks.number})
+    return _scalar_field(checks.number)
 
 
 def flag_field() -> Any:
-    return dataclasses.field(metadata={"check": checks.flag})
+    return _scalar_field(checks.flag)
+
+
+def _scalar_field(check: Callable[[str, Any], Any]) -> Any:
+    return dataclasses.field(metadata={"check": lambda name, value, _: check(name, value)})
+
+
+def _checked_array(
+    dtype: np.dtype[Any], axes: Axes, name: str, value: Any, lengths: dict[str, int]
+) -> Any:
+    array = checks.numeric_array(name, value)
+    if array.shape == (0,):  # As a list, an empty array has lost its other axes.
+        others = [lengths.get(axis, 0) if isinstance(axis, str) else axis for axis in axes[1:]]
+        array = array.reshape(0, *others)
+    if array.ndim != len(axes):
+        raise SettingError(f"{name} must have axes {axes}, not {array.shape}")
+    for axis, length in zip(axes, array.shape, strict=True):
+        if length != (lengths.setdefault(axis, length) if isinstance(axis, str) else axis):
+            expected = tuple(lengths.get(str(each), each) for each in axes)
+            raise SettingError(f"{name} has shape {array.shape}, but must have {expected}")
+    if dtype.kind == "f":
+        return checks.finite(name, array).astype(dtype, copy=False)
+    if array.dtype == dtype:
+        return array
+    with np.errstate(invalid="ignore"):
+        converted = array.astype(dtype)
+    if not np.array_equal(converted, array):
+        raise SettingError(f"{name} holds values that are not {dtype}")
+    return converted
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -36,80 +69,31 @@ class Snapshot:
     """The state of one environment. Stepping the environment never changes it."""
 
     FORMAT: ClassVar[str]
-    VERSION: ClassVar[int] = 1
 
     t: int = integer_field()
     terminated: bool = flag_field()
     rng: int = integer_field(high=2**64 - 1)
 
+    __eq__ = same_fields
+
     def serialize(self) -> dict[str, Any]:
         """A versioned dict of plain values and arrays, which ``deserialize`` reverses."""
-        return {"format": self.FORMAT, "version": self.VERSION, **copy.deepcopy(vars(self))}
+        return seal(self.FORMAT, copy.deepcopy(vars(self)))
 
     @classmethod
     def deserialize(cls, data: Mapping[str, Any]) -> Self:
         """The snapshot that ``serialize`` described. Arrays may have become nested lists."""
-        values = unwrap(data, cls, cls.FORMAT, cls.VERSION)
-        return copy.deepcopy(cls(**values).checked())
+        return copy.deepcopy(cls(**unseal(cls.FORMAT, data, cls._field_checks())).checked())
 
     def checked(self, **lengths: int) -> Self:
         """This snapshot with every field of its declared type, and its axes of ``lengths``."""
-        values = {}
+        values, by_name = vars(self), self._field_checks().items()
         try:
-            for field in dataclasses.fields(self):
-                value, rule = getattr(self, field.name), field.metadata
-                if "check" in rule:
-                    values[field.name] = rule["check"](field.name, value)
-                else:
-                    values[field.name] = _checked_array(field.name, value, rule, lengths)
+            return type(self)(*[check(name, values[name], lengths) for name, check in by_name])
         except SettingError as error:
             raise StateError(f"the state's {error}") from None
-        return type(self)(**values)
 
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and all(
-            np.array_equal(value, getattr(other, name)) for name, value in vars(self).items()
-        )
-
-
-def unwrap(data: object, cls: Any, expected_format: str, version: int) -> dict[str, Any]:
-    """The fields of a serialized dataclass, once its format and version are known to be ours."""
-    if not isinstance(data, Mapping):
-        raise StateError(f"a serialized state is a dict, not a {type(data).__name__}")
-    values = dict(data)
-    found_format, found_version = values.pop("format", None), values.pop("version", None)
-    if str(found_format) != expected_format:
-        raise StateError(f"expected a state of format {expected_format!r}, not {found_format!r}")
-    if str(found_version) != str(version):
-        raise StateError(f"this release reads state version {version}, not {found_version!r}")
-    names = {field.name for field in dataclasses.fields(cls)}
-    if missing := names - values.keys():
-        raise StateError(f"the state lacks {', '.join(sorted(missing))}")
-    if unknown := values.keys() - names:
-        raise StateError(f"a state of this format has no {', '.join(sorted(map(str, unknown)))}")
-    return values
-
-
-def _checked_array(name: str, value: Any, rule: Mapping[str, Any], lengths: dict[str, int]) -> Any:
-    array = checks.numeric_array(name, value)
-    if array.shape == (0,):  # As a list, an empty array has lost its other axes.
-        array = array.reshape(
-            0, *(lengths.get(x, 0) if isinstance(x, str) else x for x in rule["shape"][1:])
-        )
-    if array.ndim != len(rule["shape"]):
-        raise StateError(f"the state's {name} must have axes {rule['shape']}, not {array.shape}")
-    expected = tuple(
-        lengths.setdefault(axis, length) if isinstance(axis, str) else axis
-        for axis, length in zip(rule["shape"], array.shape, strict=True)
-    )
-    if array.shape != expected:
-        raise StateError(f"the state's {name} has shape {array.shape}, but must have {expected}")
-    if rule["dtype"].kind == "f":
-        return checks.finite_array(name, array, *array.shape)
-    if array.dtype == rule["dtype"]:
-        return array
-    with np.errstate(invalid="ignore"):
-        converted = array.astype(rule["dtype"])
-    if not np.array_equal(converted, array):
-        raise StateError(f"the state's {name} holds values that are not {rule['dtype']}")
-    return converted
+    @classmethod
+    @functools.cache
+    def _field_checks(cls) -> dict[str, Callable[[str, Any, dict[str, int]], Any]]:
+        return {field.name: field.metadata["check"] for field in dataclasses.fields(cls)}

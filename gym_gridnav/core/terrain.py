@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.compiler import helper, inlined, kernel
-from gym_gridnav.core.distances import UNSEEN, flood, octile_length
+from gym_gridnav.core.distances import UNSEEN, flood
 from gym_gridnav.core.intrinsics import flat
 from gym_gridnav.core.moves import fill_exits
 
@@ -63,7 +63,7 @@ class Terrain(NamedTuple):
 
     @property
     def margin(self) -> int:
-        return int(self.facts["margin"][0])
+        return self.facts.item(0)[0]
 
     def grid(self, index: int) -> Array:
         """A view of one map without its margin."""
@@ -80,7 +80,7 @@ class Terrain(NamedTuple):
 
     def cells_at(self, positions: Array) -> Array:
         """The numbers of (row, col) positions."""
-        return (positions[..., 0] + self.margin) * self.stride + positions[..., 1] + self.margin
+        return positions[..., 0] * self.stride + positions[..., 1] + self.margin * (self.stride + 1)
 
     def positions_of(self, cells: Array) -> Array:
         positions = np.empty((*cells.shape, 2), np.int64)
@@ -122,12 +122,3 @@ def survey(terrain: Terrain) -> None:
         if size > terrain.region_size[facts.largest]:
             facts.largest = first
         facts.free += size
-
-
-def octile_lengths(grid: Array, starts: Array, goals: Array) -> Array:
-    """MovingAI's optimal lengths for checked cells: diagonals count √2 and cut no corner."""
-    terrain = Terrain.of(grid, directions=8)
-    exits = terrain.exits[0]
-    length, queues = np.full(len(exits), np.inf), np.empty((2, len(exits)), np.uint32)
-    pairs = zip(terrain.cells_at(starts).tolist(), terrain.cells_at(goals).tolist(), strict=True)
-    return np.array([octile_length(exits, terrain.stride, *pair, length, queues) for pair in pairs])

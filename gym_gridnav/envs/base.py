@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class NavigationEnv(gymnasium.Env[Any, Any], ABC):
     """A family's subclass checks its settings, makes an engine, and names its expert and keys."""
 
-    metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 5}  # noqa: RUF012
+    metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 5}
 
     # Made on first use, and left out of copies.
     _renderer: "Renderer | None" = None

@@ -46,7 +46,7 @@ class ExplorerEnv(NavigationEnv):
     the battery, and get home on the rest. Settings of the other mode are refused.
     """
 
-    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20, "real_time": True}  # noqa: RUF012
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20, "real_time": True}
 
     def __init__(
         self,

@@ -50,12 +50,11 @@ ENVIRONMENTS = {
 
 def register_all() -> None:
     for env_id, entry in ENVIRONMENTS.items():
+        vector_entry_point = f"gym_gridnav.envs.vector:{entry.env_class}"
         gymnasium.register(
             env_id,
             entry_point=f"gym_gridnav.envs:{entry.env_class}",
-            vector_entry_point=f"gym_gridnav.envs.vector:{entry.env_class}"
-            if entry.compiled
-            else None,
+            vector_entry_point=vector_entry_point if entry.compiled else None,
             kwargs=dict(entry.settings),
             # The environments make both checks themselves, and each wrapper slows every step.
             order_enforce=False,

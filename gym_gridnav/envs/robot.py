@@ -1,6 +1,5 @@
 """``PlanEnv`` and the built-in worlds of the robot. See ``docs/robot.md``."""
 
-import dataclasses
 import functools
 import math
 from collections.abc import Callable, Mapping
@@ -9,9 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.errors import SettingError, StateError
-from gym_gridnav.core.snapshot import unwrap
+from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.formats import rebuilding, seal, unseal
 from gym_gridnav.envs.base import NavigationEnv
 from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.engine import Transition
@@ -20,8 +20,9 @@ from gym_gridnav.planners.robot.actors import RobotExpert
 from gym_gridnav.sim.robot.config import PARAMETER_NAMES, PlanParams, RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.observation import Observation
+from gym_gridnav.sim.robot.observe import observation_of
 from gym_gridnav.sim.robot.robots import Action, Tricycle
-from gym_gridnav.sim.robot.simulation import RobotSimulation, observation_of
+from gym_gridnav.sim.robot.simulation import RobotSimulation
 from gym_gridnav.sim.robot.sites import (
     AisleSite,
     CorridorSite,
@@ -33,16 +34,7 @@ from gym_gridnav.sim.robot.sites import (
 )
 from gym_gridnav.sim.robot.state import PlanState
 
-_FORMAT, _VERSION = "gridnav/robot-env", 1
-
-
-@dataclasses.dataclass
-class _Stored:
-    """The fields of a serialized environment."""
-
-    config: Any
-    state: Any
-    render_mode: Any
+_FORMAT = "gridnav/robot-env"
 
 
 class _CustomRewardEngine(CompiledEngine):
@@ -58,10 +50,8 @@ class _CustomRewardEngine(CompiledEngine):
         params = self.simulation.config.params
         before = observation_of(self.snapshot(), params)
         observation, usual, terminated, truncated, info = self.run(action)
-        command, after = (
-            Action(*self.simulation.actions[0].tolist()),
-            observation_of(self.snapshot(), params),
-        )
+        command = Action(*self.simulation.actions[0].tolist())
+        after = observation_of(self.snapshot(), params)
         reward = float(params.reward.reward(before, command, after, usual, info))
         return observation, reward, terminated, truncated, info
 
@@ -78,7 +68,7 @@ class PlanEnv(NavigationEnv):
         observation: "egocentric" or "state".
     """
 
-    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20, "real_time": True}  # noqa: RUF012
+    metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20, "real_time": True}
     setting_names: ClassVar[tuple[str, ...]] = PARAMETER_NAMES
 
     def __init__(
@@ -91,7 +81,7 @@ class PlanEnv(NavigationEnv):
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        site = GivenSite(costmap, path)  # type: ignore[arg-type]
+        site = GivenSite(costmap, checks.numeric_array("path", path))
         if settings.setdefault("resolution", costmap.resolution) != costmap.resolution:
             raise SettingError(f"resolution must be the costmap's, {costmap.resolution}")
         self._set_up(site, params, settings, observation, render_mode)
@@ -121,21 +111,19 @@ class PlanEnv(NavigationEnv):
     def serialize(self) -> dict[str, Any]:
         """World, parameters and state, as a versioned dict of plain values and arrays."""
         state = self.get_state().serialize() if self._started else None
-        stored = _Stored(self.config.serialize(), state, self.render_mode)
-        return {"format": _FORMAT, "version": _VERSION, **vars(stored)}
+        config, mode = self.config.serialize(), self.render_mode
+        return seal(_FORMAT, {"config": config, "state": state, "render_mode": mode})
 
     @staticmethod
     def deserialize(data: Mapping[str, Any]) -> "PlanEnv":
-        stored = _Stored(**unwrap(data, _Stored, _FORMAT, _VERSION))
-        config = RobotConfig.deserialize(stored.config)
-        kinds = {kind.site_type: kind for kind in _DrawnEnv.__subclasses__()}
-        env: PlanEnv = object.__new__(kinds.get(type(config.site), PlanEnv))  # type: ignore[arg-type]
-        try:
-            env._set_up(config.site, config.params, {}, config.observation, stored.render_mode)
-        except SettingError as error:
-            raise StateError(f"the serialized state is damaged: {error}") from None
-        if stored.state is not None:
-            env.set_state(PlanState.deserialize(stored.state))
+        stored = unseal(_FORMAT, data, ("config", "state", "render_mode"))
+        config = RobotConfig.deserialize(stored["config"])
+        kinds: dict[type, type] = {kind.site_type: kind for kind in _DrawnEnv.__subclasses__()}
+        env: PlanEnv = object.__new__(kinds.get(type(config.site), PlanEnv))
+        with rebuilding():
+            env._set_up(config.site, config.params, {}, config.observation, stored["render_mode"])
+        if stored["state"] is not None:
+            env.set_state(PlanState.deserialize(stored["state"]))
         return env
 
     def new_expert(self) -> Callable[[PlanState], Array]:
@@ -152,9 +140,9 @@ class PlanEnv(NavigationEnv):
         return self.controls()[-1].action
 
     def describe_ending(self, info: dict[str, Any]) -> str:
-        return (
-            "success" if info["is_success"] else "left the map" if info["off_map"] else "collision"
-        )
+        if info["is_success"]:
+            return "success"
+        return "left the map" if info["off_map"] else "collision"
 
 
 class _DrawnEnv(PlanEnv):
@@ -162,7 +150,7 @@ class _DrawnEnv(PlanEnv):
     usual: ClassVar[Mapping[str, Any]] = {}
 
     def __init_subclass__(cls) -> None:
-        cls.setting_names = (*cls.site_type.setting_names(), *PARAMETER_NAMES)
+        cls.setting_names = (*cls.site_type.field_names(), *PARAMETER_NAMES)
 
     def __init__(
         self,
@@ -172,9 +160,8 @@ class _DrawnEnv(PlanEnv):
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        own = {
-            name: settings.pop(name) for name in self.site_type.setting_names() if name in settings
-        }
+        names = self.site_type.field_names()
+        own = {name: settings.pop(name) for name in names if name in settings}
         params = PlanParams(**self.usual) if params is None else params
         self._set_up(self.site_type(**own), params, settings, observation, render_mode)
 
@@ -183,7 +170,7 @@ class RandomMiniEnv(_DrawnEnv):
     """A 5.5 m square with a wedge of two walls, and a goal pose to meet closely."""
 
     site_type = MiniSite
-    usual = {"goal_spat_dist": 0.2, "goal_ang_dist": math.pi / 8}  # noqa: RUF012
+    usual = {"goal_spat_dist": 0.2, "goal_ang_dist": math.pi / 8}
 
 
 class AisleTurnEnv(_DrawnEnv):
@@ -202,4 +189,4 @@ class CorridorEnv(_DrawnEnv):
     """A corridor with three displaced boxes, seen with a delay of one step."""
 
     site_type = CorridorSite
-    usual = {"pose_delay": 1, "state_delay": 1}  # noqa: RUF012
+    usual = {"pose_delay": 1, "state_delay": 1}

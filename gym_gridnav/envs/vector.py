@@ -197,16 +197,13 @@ def make_vector_env(
     modes = [known.value for known in AutoresetMode]
     named_mode = getattr(autoreset_mode, "value", autoreset_mode)
     mode = AutoresetMode(checks.choice("autoreset_mode", named_mode, modes))
-    limit = (
-        None
-        if max_episode_steps in (None, -1)
-        else checks.integer("max_episode_steps", max_episode_steps, 1)
-    )
+    limit = None
+    if max_episode_steps not in (None, -1):
+        limit = checks.integer("max_episode_steps", max_episode_steps, 1)
 
     single = env_class(**settings)
-    inherited = (
-        type(single).step is NavigationEnv.step and type(single).reset is NavigationEnv.reset
-    )
+    kind = type(single)
+    inherited = kind.step is NavigationEnv.step and kind.reset is NavigationEnv.reset
     if inherited and isinstance(single.engine, CompiledEngine) and single.engine.batchable:
         simulation = single.engine.simulation.resized(num_envs)
         return NativeVectorEnv(single, simulation, mode, num_threads, limit)

@@ -1,6 +1,7 @@
 """Costmaps from ROS map_server files (http://wiki.ros.org/map_server) and MovingAI maps."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,10 +32,8 @@ def load_costmap(
     The latter's cells are ``cell_size`` metres wide (1), at about ``resolution`` (0.05).
     """
     if Path(path).suffix.lower() not in (".yaml", ".yml"):
-        sizes = {"cell_size": cell_size, "resolution": resolution}
-        return Costmap.from_grid(
-            load_map(find_map(path)), **{k: v for k, v in sizes.items() if v is not None}
-        )
+        sizes = checks.given(cell_size=cell_size, resolution=resolution)
+        return Costmap.from_grid(load_map(find_map(path)), **sizes)
     checks.unused("with a ROS map", cell_size=cell_size, resolution=resolution)
     file = as_path(path)
     try:
@@ -49,26 +48,23 @@ def _read_fields(file: Path) -> dict[str, Any]:
         raise FileFormatError(f"{file} is too large to be a map's YAML")
     with numbered_lines(file) as lines:
         by_number = dict(lines)
-    text = "\n".join(
-        by_number.get(n, "").expandtabs(2) for n in range(1, max(by_number, default=0) + 1)
-    )
+    numbers = range(1, max(by_number, default=0) + 1)
+    text = "\n".join(by_number.get(number, "").expandtabs(2) for number in numbers)
     try:
         fields = yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise FileFormatError(f"{file} is not YAML: {' '.join(str(error).split())}") from None
-    fields = (
-        {key.lower(): value for key, value in fields.items()} if isinstance(fields, dict) else {}
-    )
+    if not isinstance(fields, dict):
+        fields = {}
+    fields = {key.lower(): value for key, value in fields.items()}
     if missing := [key for key in _REQUIRED if key not in fields]:
         raise FileFormatError(f"{file} gives no {missing[0]}")
     return fields
 
 
-def _number(name: str, text: object, low: float = -1e8, high: float = 1e8) -> float:
-    try:
-        value: object = float(text)  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        value = text
+def _number(name: str, value: Any, low: float = -1e8, high: float = 1e8) -> float:
+    with suppress(TypeError, ValueError):
+        value = float(value)
     return checks.number(name, value, low, high)
 
 
@@ -90,32 +86,35 @@ def _from_ros(file: Path, fields: dict[str, Any]) -> Costmap:
     mode = _word(fields, "mode", ("trinary", "scale", "raw"))
     if not isinstance(fields["image"], str):
         raise SettingError("image must be the name of a file")
-    shade, opaque = _read_image(file.parent / fields["image"])
-
+    levels, white, clear = _read_image(file.parent / fields["image"])
+    shade = np.arange(white + 1) / (white // 255)  # of each level, from 0 to 255
     if mode == "raw":  # The pixel is the occupancy in percent.
-        data = np.where(shade > 100, UNKNOWN, np.rint(shade * LETHAL / 100))
+        costs = np.where(shade > 100, UNKNOWN, np.rint(shade * LETHAL / 100))
     else:
         occupancy = (shade if _FLAGS[_word(fields, "negate", _FLAGS)] else 255 - shade) / 255
         between: Any = UNKNOWN
         if mode == "scale":
             between = np.rint((occupancy - free) / max(occupied - free, 1e-9) * (LETHAL - 2))
-        data = np.where(occupancy > occupied, LETHAL, np.where(occupancy < free, 0, between))
-        data[~opaque & (mode == "scale")] = UNKNOWN
+        costs = np.where(occupancy > occupied, LETHAL, np.where(occupancy < free, 0, between))
+    data = costs.astype(np.uint8)[levels]
+    if mode == "scale" and clear is not None:
+        data[clear] = UNKNOWN
     # ROS gives the lower left corner, and images run from the top down.
-    return Costmap(data[::-1].astype(np.uint8), resolution, np.array([x, y]) + resolution / 2)
+    return Costmap(data[::-1], resolution, np.array([x, y]) + resolution / 2)
 
 
-def _read_image(file: Path) -> tuple[Array, Array]:
-    """The mean of the colour channels from 0 to 255, and where the image is opaque."""
+def _read_image(file: Path) -> tuple[Array, int, Array | None]:
+    """Each pixel's level of grey, the level of white, and any pixels that are not opaque."""
     with as_path(file).open("rb") as stream, warnings.catch_warnings():
         warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Our limit is lower.
         try:
             image = Image.open(stream, formats=("PPM", "PNG", "BMP", "JPEG", "TIFF"))
             check_cells(image.height, image.width)
             if image.mode.startswith("I"):  # 16 bits
-                shade = np.asarray(image) / 257
-                return shade, np.ones(shade.shape, np.bool_)
-            pixels = np.asarray(image.convert("RGBA"))
+                return np.asarray(image).clip(0, 65535), 65535, None
+            if image.mode == "L" and not image.has_transparency_data:
+                return np.asarray(image), 255, None
+            red, green, blue, alpha = map(np.asarray, image.convert("RGBA").split())
         except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
             raise FileFormatError(f"{file} cannot be read as a map's image: {error}") from None
-    return pixels[..., :3].mean(axis=2), pixels[..., 3] == 255
+    return red.astype(np.uint16) + green + blue, 3 * 255, alpha < 255

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import pooch
 
-from gym_gridnav.io.files import whole_file
 from gym_gridnav.io.lookup import MAPS, SCENARIOS
+from gym_gridnav.io.writing import whole_file
 
 BASE_URL = "https://movingai.com/benchmarks/mapf/"
 
@@ -49,6 +49,6 @@ def fetch_benchmark(
                     continue
                 files.append(folder / _FOLDERS[member.suffix] / member.name)
                 if not files[-1].exists():
-                    with whole_file(files[-1]) as partial:
-                        partial.write_bytes(contents.read(str(member)))
+                    with whole_file(files[-1]) as file:
+                        file.write(contents.read(str(member)))
     return files

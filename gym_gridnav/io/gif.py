@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from PIL import GifImagePlugin, Image
 
@@ -19,12 +18,11 @@ _TRAILER = b";"
 
 @contextmanager
 def gif_writer(
-    path: Path, height: int, width: int, fps: float
+    file: IO[bytes], height: int, width: int, fps: float
 ) -> Iterator[Callable[[Array], None]]:
-    with path.open("wb") as file:
-        stream = _Stream(file, height, width, fps)
-        yield stream.add
-        stream.finish()
+    stream = _Stream(file, height, width, fps)
+    yield stream.add
+    stream.finish()
 
 
 class _Stream:
@@ -33,7 +31,7 @@ class _Stream:
     Above 50 frames a second, frames are dropped in order to keep the speed right.
     """
 
-    def __init__(self, file: BinaryIO, height: int, width: int, fps: float) -> None:
+    def __init__(self, file: IO[bytes], height: int, width: int, fps: float) -> None:
         self._file, self._fps = file, fps
         self._changes = ChangeFinder(height, width)
         self._frames = self._ticks_written = 0

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.errors import FileFormatError, SettingError
+from gym_gridnav.core.limits import MAX_CELLS
 from gym_gridnav.io.files import PathLike, numbered_lines
 from gym_gridnav.sim.tiles.legend import FLOOR_LETTER, HERO_LETTER, Tile
 from gym_gridnav.sim.tiles.level import Level, Sketch
@@ -61,5 +62,10 @@ def _is_text(source: str) -> bool:
 
 
 def _read_file(path: PathLike) -> Sketch:
+    rows, cells = [], 0
     with numbered_lines(path) as lines:
-        return Sketch(tuple(lines), path)
+        for number, line in lines:
+            rows.append((number, line))
+            if (cells := cells + len(line.lstrip())) > MAX_CELLS:
+                raise FileFormatError.at(path, number, f"over the limit of {MAX_CELLS:,} cells")
+    return Sketch(tuple(rows), path)

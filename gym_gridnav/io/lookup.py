@@ -49,6 +49,16 @@ def find_scen(scen: PathLike, map_file: Path | None, scen_dir: PathLike | None =
     return _find("scenario", names, ".scen", folders)
 
 
+def find_usual_scen(map_file: Path, scen_dir: PathLike | None = None) -> Path | None:
+    """A map's default scenario. Lacking one is an error only if the user said where it is."""
+    try:
+        return find_scen(DEFAULT_SCENARIO, map_file, scen_dir)
+    except FileNotFoundError:
+        if scen_dir is not None:
+            raise
+        return None
+
+
 def _is_path(name: object) -> bool:
     return not isinstance(name, str) or Path(name).name != name or Path(name).is_file()
 

@@ -10,7 +10,8 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError
 from gym_gridnav.core.limits import MAX_CELLS
-from gym_gridnav.io.files import NumberedLines, PathLike, numbered_lines, quoted, write_lines
+from gym_gridnav.io.files import NumberedLines, PathLike, numbered_lines, quoted
+from gym_gridnav.io.writing import write_lines
 
 # E, an emitter, is the League of Robot Runners' addition. W, water, cannot be entered from land.
 _FREE, _BLOCKED = ".GSE", "@OTW"

@@ -13,23 +13,15 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError, SettingError
 from gym_gridnav.core.limits import MAX_PLAN_POSITIONS
-from gym_gridnav.io.files import (
-    NumberedLines,
-    PathLike,
-    as_path,
-    numbered_lines,
-    quoted,
-    readable,
-    whole_file,
-    write_lines,
-)
+from gym_gridnav.io.files import NumberedLines, PathLike, as_path, numbered_lines, quoted, readable
+from gym_gridnav.io.writing import whole_file, write_lines
 
 FORMATS = ("npy", "visualizer", "eecbs")
 
 _AGENT_LINE = re.compile(r"\s*agent\s*([0-9]{1,9})\s*:(.*)", re.IGNORECASE)
 _TIME_LINE = re.compile(r"\s*([0-9]{1,9})\s*:(.*)")
 _SETTING_LINE = re.compile(r"\s*([\w-]+)\s*=(.*)")
-_PAIRS = re.compile(r"(?:\s*+\(\s*+-?[0-9]{1,9}\s*+,\s*+-?[0-9]{1,9}\s*+\)\s*+(?:,|->)?+)++")
+_PAIRS = re.compile(r"(?: *+\( *+-?[0-9]{1,9}+ *+, *+-?[0-9]{1,9}+ *+\) *+(?:,|->)?+)++")
 _PUNCTUATION = str.maketrans("(),", "   ")
 
 
@@ -59,8 +51,8 @@ def save_paths(path: PathLike, paths: ArrayLike, format: str | None = None) -> N
     if is_npy != (format == "npy"):
         raise SettingError(f"format {format!r} does not go with the suffix of {path}")
     if is_npy:
-        with whole_file(path) as partial:
-            np.save(partial, paths)
+        with whole_file(path) as file:
+            np.save(file, paths)
     elif format == "eecbs":
         write_lines(path, _text("Agent {}: ", paths.swapaxes(0, 1), "(%d,%d)->"))
     else:
@@ -88,13 +80,14 @@ def _read_npy(file: Path) -> Array:
 def _read_by_agent(path: PathLike, lines: NumberedLines) -> Array:
     """EECBS and MAPF-LNS2: ``Agent 0: (row,col)->(row,col)->``."""
     routes: list[Array] = []
+    longest = 0
     for number, line in lines:
         if not (match := _AGENT_LINE.match(line)):
             cause = f"expected 'Agent {len(routes)}: (row,col)->...', found {quoted(line)}"
             raise FileFormatError.at(path, number, cause)
         routes.append(_read_pairs(path, number, match, "agent", len(routes)))
-    longest = max(map(len, routes))
-    _check_size(path, longest * len(routes))
+        longest = max(longest, len(routes[-1]))
+        _check_size(path, longest * len(routes))
     paths = np.empty((longest, len(routes), 2), np.int64)
     for agent, route in enumerate(routes):
         paths[: len(route), agent] = route
@@ -133,13 +126,14 @@ def _read_by_time(path: PathLike, lines: NumberedLines) -> Array:
 def _read_pairs(path: PathLike, number: int, line: re.Match[str], label: str, index: int) -> Array:
     if int(line[1]) != index:
         raise FileFormatError.at(path, number, f"expected {label} {index}, found {label} {line[1]}")
-    good = _PAIRS.match(line[2])
-    if good is None or good.end() < len(line[2]):
-        rest = line[2][good.end() if good else 0 :]
+    pairs = " ".join(line[2].split())
+    good = _PAIRS.match(pairs)
+    if good is None or good.end() < len(pairs):
+        rest = pairs[good.end() if good else 0 :]
         cause = f"expected a pair of integers such as (3,4), found {quoted(rest)}"
         raise FileFormatError.at(path, number, cause)
-    numbers = line[2].replace("->", " ").translate(_PUNCTUATION).split()
-    return np.array(numbers, np.int64).reshape(-1, 2)
+    numbers = pairs.replace("->", " ").translate(_PUNCTUATION)
+    return np.fromstring(numbers, np.int64, sep=" ").reshape(-1, 2)
 
 
 def _check_size(path: PathLike, positions: int) -> None:

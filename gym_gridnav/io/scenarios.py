@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError
 from gym_gridnav.core.limits import MAX_AGENTS
-from gym_gridnav.core.terrain import octile_lengths
-from gym_gridnav.io.files import NumberedLines, PathLike, numbered_lines, quoted, write_lines
+from gym_gridnav.core.octile import octile_lengths
+from gym_gridnav.io.files import NumberedLines, PathLike, numbered_lines, quoted
+from gym_gridnav.io.writing import write_lines
 from gym_gridnav.sim.mapf.instance import MAPFInstance, paired_cells
 
 UNKNOWN_MAP = "unknown"

@@ -1,11 +1,13 @@
 """Animations as GIF or MP4, and single pictures."""
 
 import importlib.util
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import IO, Self
 
 import numpy as np
 from PIL import Image
@@ -13,8 +15,9 @@ from PIL import Image
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import MissingExtraError, SettingError
-from gym_gridnav.io.files import PathLike, as_path, whole_file
+from gym_gridnav.io.files import PathLike, as_path
 from gym_gridnav.io.gif import gif_writer
+from gym_gridnav.io.writing import whole_file
 
 
 class VideoWriter:
@@ -39,8 +42,8 @@ class VideoWriter:
         if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or frame.size == 0:
             raise SettingError(f"a frame must be uint8 (H, W, 3), not {frame.dtype} {frame.shape}")
         if self._shape is None:
-            partial = self._open_files.enter_context(whole_file(self._out))
-            writer = self._writer(partial, frame.shape[0], frame.shape[1], self._fps)
+            file = self._open_files.enter_context(whole_file(self._out))
+            writer = self._writer(file, frame.shape[0], frame.shape[1], self._fps)
             self._add = self._open_files.enter_context(writer)
             self._shape = frame.shape
         elif frame.shape != self._shape:
@@ -64,20 +67,24 @@ class VideoWriter:
 
 @contextmanager
 def _mp4_writer(
-    path: Path, height: int, width: int, fps: float
+    file: IO[bytes], height: int, width: int, fps: float
 ) -> Iterator[Callable[[Array], None]]:
     import imageio.v2 as imageio
 
     # H.264 needs even sizes, and by default imageio rescales to multiples of 16.
     padding = ((0, height % 2), (0, width % 2), (0, 0))
-    with imageio.get_writer(path, fps=fps, macro_block_size=2, quality=8) as writer:
-        yield lambda frame: writer.append_data(np.pad(frame, padding, mode="edge"))
-    if not path.exists() or path.stat().st_size == 0:
-        raise OSError("ffmpeg wrote no video")
+    with tempfile.TemporaryDirectory() as folder:
+        video = Path(folder, "video.mp4")  # ffmpeg needs a name.
+        with imageio.get_writer(video, fps=fps, macro_block_size=2, quality=8) as writer:
+            yield lambda frame: writer.append_data(np.pad(frame, padding, mode="edge"))
+        if not video.exists() or video.stat().st_size == 0:
+            raise OSError("ffmpeg wrote no video")
+        with video.open("rb") as written:
+            shutil.copyfileobj(written, file)
 
 
 def save_picture(out: PathLike, frame: Array) -> None:
     if as_path(out).suffix.lower() != ".png":
         raise SettingError(f"cannot write {out}: a picture's name ends in .png")
-    with whole_file(out) as partial:
-        Image.fromarray(frame).save(partial)
+    with whole_file(out) as file:
+        Image.fromarray(frame).save(file, "PNG")

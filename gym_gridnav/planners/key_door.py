@@ -43,10 +43,8 @@ def shortest_win(simulation: KeyDoorSimulation) -> tuple[int, int] | None:
             "can be searched; allow_unwinnable=True makes it without an expert"
         )
     # The system provides the memory of these only where the search comes to use it.
-    seen, nodes = (
-        np.zeros((states // len(tiles), len(tiles)), np.bool_),
-        np.empty(states + 1, _NODE),
-    )
+    seen = np.zeros((states // len(tiles), len(tiles)), np.bool_)
+    nodes = np.empty(states + 1, _NODE)
     seen[keys, cell], nodes[0] = True, (cell, keys, 0, 0)
     head, tail = 0, 1
     while head < tail:

@@ -3,7 +3,6 @@
 from typing import Any
 
 import gymnasium
-import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.actions import DiscreteActions
@@ -38,8 +37,7 @@ class OneAmongExperts(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Rec
         return observation[self.agent].copy(), self._own(info)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        self._choices.load(own := np.zeros((), np.int64), action)
-        joint = self._mapf.expert_action()
+        own, joint = self._choices.one(action), self._mapf.expert_action()
         joint[self.agent] = own
         observation, _, _, truncated, info = self.env.step(joint)
         info = self._own(info)

@@ -10,7 +10,8 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.envs.mapf import MAPFEnv
-from gym_gridnav.io.files import PathLike, whole_file
+from gym_gridnav.io.files import PathLike
+from gym_gridnav.io.writing import whole_file
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +32,9 @@ class Trajectory:
         """Write an ``.npz``. The parts of a Dict observation become ``observations.NAME``."""
         arrays = {name: value for name, value in vars(self).items() if value is not None}
         if isinstance(self.observations, dict):
-            arrays |= {
-                f"observations.{key}": part for key, part in arrays.pop("observations").items()
-            }
-        with whole_file(path) as partial, partial.open("wb") as file:
+            parts = arrays.pop("observations")
+            arrays |= {f"observations.{key}": part for key, part in parts.items()}
+        with whole_file(path) as file:
             np.savez_compressed(file, **arrays)
 
 
@@ -72,19 +72,15 @@ class RecordTrajectory(
     def trajectory(self) -> Trajectory:
         seen, plan = self._observations, {}
         if self._positions:
-            plan = {
-                "grid": self._state.grid,
-                "paths": np.array(self._positions),
-                "goals": self._state.goals,
-            }
-        stacked = (
-            {key: np.array([x[key] for x in seen]) for key in seen[0]}
-            if isinstance(seen[0], dict)
-            else np.array(seen)
-        )
-        return Trajectory(
-            stacked, np.array(self._actions), np.array(self._rewards), *self._flags, **plan
-        )
+            last = self._state
+            plan = {"grid": last.grid, "paths": np.array(self._positions), "goals": last.goals}
+        stacked: Array | dict[str, Array]
+        if isinstance(seen[0], dict):
+            stacked = {key: np.array([each[key] for each in seen]) for key in seen[0]}
+        else:
+            stacked = np.array(seen)
+        actions, rewards = np.array(self._actions), np.array(self._rewards)
+        return Trajectory(stacked, actions, rewards, *self._flags, **plan)
 
     def _note(self, observation: Any, terminated: bool, truncated: bool) -> None:
         self._observations.append(copy.deepcopy(observation))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from gym_gridnav.core.terrain import octile_lengths
+from gym_gridnav.core.octile import octile_lengths
 from gym_gridnav.io import load_instance, load_map, load_scen
 from tests.helpers import ROOT
 

@@ -46,9 +46,8 @@ class PythonEngine(Engine):
         game.tile_names = tuple(dict.fromkeys(names))
         size = checks.integer_pair("the grid's size", size, 1)
         self._observer = Observer(observation, size, game.tile_names, radius, pixel_size)
-        self._actions = DiscreteActions(
-            checks.integer("the number of actions", len(game.actions), 1) - 1
-        )
+        count = checks.integer("the number of actions", len(game.actions), 1)
+        self._actions = DiscreteActions(count - 1)
         self.observation_space = spaces.observation_space((self._observer.part,))
         self.action_space = spaces.action_space(self._actions)
 
@@ -64,9 +63,7 @@ class PythonEngine(Engine):
         return self.observe(), {"is_success": False, **self._game.get_info(self._state)}
 
     def step(self, action: Any) -> Transition:
-        if type(action) is not int or action not in self._actions.plain:
-            self._actions.load(slot := np.zeros((), np.int64), action)
-            action = int(slot)
+        action = self._actions.one(action)
         self._state, reward, self._terminated, info = self._advance(self._state, action)
         self._t += 1
         truncated = not self._terminated and self._t >= self.max_steps
@@ -91,11 +88,8 @@ class PythonEngine(Engine):
         check_game(state.game, "the game's state")
         self._objects(state.game)
         state.load_into(self._game.np_random)
-        self._t, self._terminated, self._state = (
-            state.t,
-            state.terminated,
-            self._isolated(state.game),
-        )
+        self._t, self._terminated = state.t, state.terminated
+        self._state = self._isolated(state.game)
 
     def action_masks(self) -> Array:
         return np.array(self._game.get_action_mask(self._state), np.bool_)
@@ -118,12 +112,8 @@ class PythonEngine(Engine):
         self, state: dict[str, Any], action: int
     ) -> tuple[Any, float, bool, dict[str, Any]]:
         following, reward, ended, info = self._game.get_next_state(state, action)
-        return (
-            following,
-            float(reward),
-            bool(ended),
-            {"is_success": bool(ended and reward > 0), **info},
-        )
+        info = {"is_success": bool(ended and reward > 0), **info}
+        return following, float(reward), bool(ended), info
 
     def _objects(self, state: dict[str, Any]) -> list[GridObject]:
         return self._observer.layered(*self._game.get_gridstate(state))

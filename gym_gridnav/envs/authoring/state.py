@@ -9,11 +9,11 @@ import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import StateError
-from gym_gridnav.core.snapshot import unwrap
+from gym_gridnav.core.formats import seal, unseal
 from gym_gridnav.sim.tiles.encoding import decode, encode, key_of
 from gym_gridnav.sim.tiles.objects import GridObject, GridWorld
 
-_FORMAT, _VERSION = "gridnav/game", 1
+_FORMAT = "gridnav/game"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,15 +30,14 @@ class GameState:
 
     def serialize(self) -> dict[str, Any]:
         """A versioned dict of plain values and arrays, which ``deserialize`` reverses."""
-        values = {"rng": copy.deepcopy(self.rng), "game": encode(self.game)}
-        return {"format": _FORMAT, "version": _VERSION, **vars(self), **values}
+        plain = {"rng": copy.deepcopy(self.rng), "game": encode(self.game)}
+        return seal(_FORMAT, vars(self) | plain)
 
     @classmethod
     def deserialize(cls, data: Mapping[str, Any]) -> Self:
-        values = unwrap(data, cls, _FORMAT, _VERSION)
-        state = cls(
-            **{**values, "rng": copy.deepcopy(values["rng"]), "game": decode(values["game"])}
-        )
+        values = unseal(_FORMAT, data, ("t", "terminated", "rng", "game"))
+        values |= {"rng": copy.deepcopy(values["rng"]), "game": decode(values["game"])}
+        state = cls(**values)
         state.load_into(np.random.default_rng(0))
         return state
 

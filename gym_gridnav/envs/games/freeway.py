@@ -17,7 +17,7 @@ class FreewayEnv(HeroEnv):
         episode_end: "moves" lasts 100 steps; "collision" ends at the first car or crossing.
     """
 
-    metadata = {**HeroEnv.metadata, "real_time": True}  # noqa: RUF012
+    metadata = {**HeroEnv.metadata, "real_time": True}
     actions = (Direction.WAIT, Direction.N, Direction.S)
     tile_names = ("car", "goal", "hero")
 

@@ -127,9 +127,8 @@ def claim(
             return False
         if board.forbids_crossing and is_diagonal(move):
             beside, across = cell + COL_STEP[move], cell + ROW_STEP[move] * board.stride
-            if _goes(traffic, following, beside, across) or _goes(
-                traffic, following, across, beside
-            ):
+            one_way = _goes(traffic, following, beside, across)
+            if one_way or _goes(traffic, following, across, beside):
                 return False
     following[agent], traffic.claimant[target] = target, agent
     return True

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.limits import MAX_STEPS
 from gym_gridnav.core.moves import MOTIONS
 from gym_gridnav.core.random import new_rng
 from gym_gridnav.core.terrain import Terrain
@@ -54,16 +55,10 @@ def solve(
     """
     if not isinstance(instance, MAPFInstance):
         raise SettingError(f"instance must be a MAPFInstance, not a {type(instance).__name__}")
-    seconds = (
-        math.inf if time_limit is None else checks.number("time_limit", time_limit, 0, math.inf)
-    )
-    iterations = (
-        math.inf if max_iterations is None else checks.integer("max_iterations", max_iterations)
-    )
-    directions, refine = (
-        int(checks.choice("motion", motion, MOTIONS)),
-        checks.flag("refine", refine),
-    )
+    seconds = checks.number("time_limit", checks.given_or(time_limit, math.inf), 0, math.inf)
+    iterations = checks.integer("max_iterations", checks.given_or(max_iterations, MAX_STEPS))
+    directions = int(checks.choice("motion", motion, MOTIONS))
+    refine = checks.flag("refine", refine)
     cut_corners = not checks.flag("strict_diagonals", strict_diagonals)
     rng = new_rng(checks.seed(seed))
 

@@ -14,10 +14,9 @@ from gym_gridnav.sim.robot.config import PlanParams
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.motion import MAX_WHEEL_ANGLE, STEERING_GAIN
 from gym_gridnav.sim.robot.observation import Observation
-from gym_gridnav.sim.robot.providers import ContinuousRewardPurePursuitProvider
+from gym_gridnav.sim.robot.observe import observation_of
 from gym_gridnav.sim.robot.robots import Action, RobotState, Tricycle
 from gym_gridnav.sim.robot.rules import PURSUIT_DISTANCE
-from gym_gridnav.sim.robot.simulation import observation_of
 from gym_gridnav.sim.robot.state import PlanState
 
 _PATIENCE = 10  # steps between two searches, at the least
@@ -89,21 +88,14 @@ class KinodynamicActor:
         goal = Goal(
             tuple(observation.path[-1].tolist()), params.goal_spat_dist, params.goal_ang_dist
         )
-        pursuit = isinstance(params.reward, ContinuousRewardPurePursuitProvider)
-        if pursuit and math.dist(goal.pose[:2], observation.pose[:2]) > PURSUIT_DISTANCE:
-            goal = goal._replace(
-                reach=max(1.0, goal.reach), turn=math.pi
-            )  # It need not be the end.
+        if params.is_pursuit and math.dist(goal.pose[:2], observation.pose[:2]) > PURSUIT_DISTANCE:
+            goal = goal._replace(reach=max(1.0, goal.reach), turn=math.pi)  # It may not be the end.
         if self._costmap != observation.costmap:
             self._costmap, self._goal = observation.costmap, None
             self._near = Surroundings.of(observation.costmap, params.robot.outline)
-        if (
-            self._route is not None
-            and not self._is_blocked
-            and self._is_on_course(self._route, state, goal)
-        ):
-            return
-        if step < self._next_search:
+        route = None if self._is_blocked else self._route
+        on_course = route is not None and self._is_on_course(route, state, goal)
+        if on_course or step < self._next_search:
             return
         if goal != self._goal:
             self._goal, self._guide = goal, guide_to(self._near, goal)

@@ -61,10 +61,8 @@ def _stamp(distance: Array, cells: Array, cone: Array) -> None:
     reach = len(cone) // 2
     for index in range(len(cells)):
         for row in range(len(cone)):
-            line, values = (
-                distance[cells[index, 0] - reach + row][cells[index, 1] - reach :],
-                cone[row],
-            )
+            line = distance[cells[index, 0] - reach + row][cells[index, 1] - reach :]
+            values = cone[row]
             for col in range(len(values)):
                 line[col] = min(line[col], values[col])
 

@@ -93,10 +93,8 @@ def _search(
 ) -> Array | None:
     task = np.array([(*goal.pose, goal.reach, goal.turn, wheelbase, box, _guide_step(near))], _TASK)
     nodes, heap = np.empty(most, _NODE), np.empty(most, np.int64)
-    nodes[0], heap[0] = (
-        (*start, max(0, clearance(near, start[0], start[1], start[2], COMFORT)), 1, _NONE, False),
-        0,
-    )
+    room = max(0, clearance(near, start[0], start[1], start[2], COMFORT))
+    nodes[0], heap[0] = (*start, room, 1, _NONE, False), 0
     search = _Search(task, guide, nodes, heap, np.zeros(8 * most, np.float32), np.ones(2, np.int64))
     end = _NONE
     while end == _NONE:

@@ -7,6 +7,7 @@ from gym_gridnav.core.arrays import Array
 
 MODES = ("eat", "explore")
 TILE, RADIUS, ITEM_RADIUS, ITEM_GAP = 10.0, 2.0, 4.0, 4.4
+PATCH = 8.0  # the side of a square that is too small for two items
 DT, TURN, ACCELERATION, BRAKING, TOP_SPEED = 0.2, math.radians(12), 1.0, 3.0, 10.0
 FULL_BATTERY = 100.0
 LEFT, FORWARD_LEFT, FORWARD, FORWARD_RIGHT, RIGHT = range(5)

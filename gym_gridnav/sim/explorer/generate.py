@@ -4,12 +4,13 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import helper, kernel
 from gym_gridnav.core.intrinsics import flat
 from gym_gridnav.core.random import draw_below, draw_between, draw_in
-from gym_gridnav.sim.explorer.config import ITEM_GAP, ITEM_RADIUS, RADIUS, TILE
+from gym_gridnav.sim.explorer.config import ITEM_GAP, ITEM_RADIUS, PATCH, RADIUS, TILE
 from gym_gridnav.sim.explorer.motion import box_hits_wall
 from gym_gridnav.sim.explorer.state import APPLE, NOTHING, POISON, World
 
 _INSET = 3  # No cut or door is nearer than this to a room's walls.
 _CROWDED_TRIES, _ALL_TRIES = 100, 10_000
+_FROM_AGENT, _FROM_ITEM = ITEM_RADIUS + RADIUS + ITEM_GAP, 2 * ITEM_RADIUS + ITEM_GAP
 
 
 @kernel
@@ -18,12 +19,8 @@ def divide(walls: Array, rooms: Array, rng: Array) -> None:
     flat(walls)[:] = 1
     for row in range(2, walls.shape[0] - 2):
         walls[row][2:-2] = 0
-    rooms[0, 0], rooms[0, 1], rooms[0, 2], rooms[0, 3] = (
-        1,
-        1,
-        walls.shape[0] - 2,
-        walls.shape[1] - 2,
-    )
+    rooms[0, 0] = rooms[0, 1] = 1
+    rooms[0, 2], rooms[0, 3] = walls.shape[0] - 2, walls.shape[1] - 2
     waiting = 1
     while waiting:
         waiting -= 1
@@ -64,16 +61,23 @@ def place_item(world: World, index: int) -> None:
         x, y = corner[0] + draw_in(world.rng, 0, TILE), corner[1] + draw_in(world.rng, 0, TILE)
         if box_hits_wall(world.walls, x, y, ITEM_RADIUS):
             continue
-        near = (x - world.agent.x) ** 2 + (y - world.agent.y) ** 2 < (
-            ITEM_RADIUS + RADIUS + ITEM_GAP
-        ) ** 2
-        for other in world.items:
-            near |= (other.kind != NOTHING) & (
-                (x - other.x) ** 2 + (y - other.y) ** 2 < (2 * ITEM_RADIUS + ITEM_GAP) ** 2
-            )
-        if not near:
+        if not _is_crowded(world, x, y):
             item.x, item.y, item.kind = x, y, APPLE if index < world.settings.num_apples else POISON
+            world.item_on[int(y / PATCH), int(x / PATCH)] = index
             return
         crowded += 1
         if crowded == _CROWDED_TRIES:
             return
+
+
+@helper
+def _is_crowded(world: World, x: float, y: float) -> bool:
+    crowded = (x - world.agent.x) ** 2 + (y - world.agent.y) ** 2 < _FROM_AGENT**2
+    bottom, left = max(0, int((y - _FROM_ITEM) / PATCH)), max(0, int((x - _FROM_ITEM) / PATCH))
+    top, right = int((y + _FROM_ITEM) / PATCH), int((x + _FROM_ITEM) / PATCH)
+    for row in range(bottom, min(top + 1, len(world.item_on))):
+        for index in world.item_on[row][left : right + 1]:
+            other = world.items[index]
+            is_near = (x - other.x) ** 2 + (y - other.y) ** 2 < _FROM_ITEM**2
+            crowded |= is_near & (other.kind != NOTHING)
+    return crowded

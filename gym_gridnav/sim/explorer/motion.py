@@ -42,9 +42,8 @@ def move(
     """
     heading += TURN * ((action > FORWARD) - (action < FORWARD))
     heading += math.tau * ((heading < 0) - (heading >= math.tau))
-    speed = (
-        min(speed + ACCELERATION, TOP_SPEED) if LEFT < action < RIGHT else max(speed - BRAKING, 0.0)
-    )
+    pushes = LEFT < action < RIGHT
+    speed = min(speed + ACCELERATION, TOP_SPEED) if pushes else max(speed - BRAKING, 0.0)
     vx, vy = speed * math.sin(heading), speed * math.cos(heading)
     x_blocked = box_hits_wall(walls, x + vx * DT, y, RADIUS)
     vx = 0.0 if x_blocked else vx

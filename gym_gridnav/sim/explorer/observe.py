@@ -29,10 +29,8 @@ def cast_rays(world: World, rays: Array) -> None:
     for index in range(len(rays)):
         ray, (turn_sin, turn_cos) = rays[index], (world.sensors[index, 0], world.sensors[index, 1])
         ray[DX], ray[DY] = dx, dy = sin * turn_cos + cos * turn_sin, cos * turn_cos - sin * turn_sin
-        ray[DISTANCE], ray[HIT] = (
-            TILE * distance_to_wall(world.walls, x, y, dx, dy, reach / TILE),
-            NOTHING,
-        )
+        ray[DISTANCE] = TILE * distance_to_wall(world.walls, x, y, dx, dy, reach / TILE)
+        ray[HIT] = NOTHING
     for item in world.items:
         x, y = item.x - agent.x, item.y - agent.y
         if (x * x + y * y < (reach + ITEM_RADIUS) ** 2) & (item.kind != NOTHING):

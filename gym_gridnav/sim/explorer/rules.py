@@ -19,12 +19,8 @@ def reset(world: World) -> None:
     agent.x = agent.spawn_x = spawn[0]
     agent.y = agent.spawn_y = spawn[1]
     agent.heading, agent.speed, agent.effort = spawn[2], 0.0, 0
-    episode.is_success, episode.bumped, episode.battery, episode.score = (
-        False,
-        False,
-        FULL_BATTERY,
-        0.0,
-    )
+    episode.is_success = episode.bumped = False
+    episode.battery, episode.score = FULL_BATTERY, 0.0
     for item in world.items:
         item.x, item.y, item.kind = 0.0, 0.0, NOTHING
     # Apples and poison take turns, so that a crowded map loses both alike.
@@ -95,9 +91,8 @@ def _eat(world: World) -> float:
     agent, settings, reward = world.agent, world.settings, 0.0
     for index in range(len(world.items)):
         item = world.items[index]
-        if (item.x - agent.x) ** 2 + (item.y - agent.y) ** 2 < (
-            RADIUS + ITEM_RADIUS
-        ) ** 2 and item.kind != NOTHING:
+        touches = (item.x - agent.x) ** 2 + (item.y - agent.y) ** 2 < (RADIUS + ITEM_RADIUS) ** 2
+        if touches and item.kind != NOTHING:
             reward += settings.apple_reward if item.kind == APPLE else settings.poison_reward
             item.kind = NOTHING
             if settings.respawn:

@@ -34,25 +34,17 @@ def state_scene(config: ExplorerConfig, state: ExplorerState, rays: Array, follo
     )
     cells = np.pad(shades.astype(np.uint8), 1, constant_values=1).take(cols, 1).take(rows, 0)
 
-    marks: list[Marks | Lines] = [
-        Marks(
-            Shape.DISC,
-            places(state.items[state.kinds == kind]),
-            _COLOUR_OF[kind],
-            2 * ITEM_RADIUS / unit,
-            4,
-        )
-        for kind in (APPLE, POISON)
-    ]
+    marks: list[Marks | Lines] = []
+    for kind in (APPLE, POISON):
+        items = places(state.items[state.kinds == kind])
+        marks.append(Marks(Shape.DISC, items, _COLOUR_OF[kind], 2 * ITEM_RADIUS / unit, 4))
     caption = f"step {state.t}    score {state.score:g}"
     if config.mode == "explore":
         marks.append(Marks(Shape.FRAME, places(state.spawn), _HOME, TILE / unit))
         caption += f"    battery {battery_after(state.effort, config.battery_drain):.1f}%"
-    for ray in rays:
-        sees = ray[DISTANCE] < config.sensor_range
-        ends = state.position + np.outer([0, ray[DISTANCE]], ray[:2])
-        marks.append(
-            Lines(places(ends), _COLOUR_OF[int(ray[HIT])] if sees else _FAR, 2 if ray[HIT] else 1)
-        )
-    marks.append(Marks(Shape.DISC, places(state.position), _AGENT, 2 * RADIUS / unit))
+    agent, ends = places(state.position), places(state.position + rays[:, :2] * rays[:, [DISTANCE]])
+    for end, (distance, hit) in zip(ends, rays[:, [DISTANCE, HIT]].tolist(), strict=True):
+        colour = _COLOUR_OF[int(hit)] if distance < config.sensor_range else _FAR
+        marks.append(Lines([agent, end], colour, 2 if hit else 1))
+    marks.append(Marks(Shape.DISC, agent, _AGENT, 2 * RADIUS / unit))
     return Scene(cells, (FLOOR, WALL, _VISITED), marks, caption, continuous=True)

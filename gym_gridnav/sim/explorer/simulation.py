@@ -14,7 +14,7 @@ from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.core.simulation import Simulation
 from gym_gridnav.core.terrain import Terrain
-from gym_gridnav.sim.explorer.config import RADIUS, RIGHT, TILE, TOP_SPEED, ExplorerConfig
+from gym_gridnav.sim.explorer.config import PATCH, RADIUS, RIGHT, TILE, TOP_SPEED, ExplorerConfig
 from gym_gridnav.sim.explorer.motion import box_hits_wall
 from gym_gridnav.sim.explorer.observe import cast_rays, observation_parts, observe
 from gym_gridnav.sim.explorer.rules import battery_after, reset, step
@@ -46,7 +46,9 @@ def _cast(world: World, env: int, rays: Array) -> None:
 
 def walls_of(grid: Array) -> Array:
     """A map in the form that the rules use."""
-    return np.pad(grid[::-1], 1, constant_values=1)
+    walls = np.ones((len(grid) + 2, grid.shape[1] + 2), np.uint8)
+    walls[1:-1, 1:-1] = grid[::-1]
+    return walls
 
 
 class ExplorerSimulation(Simulation[ExplorerConfig, ExplorerState]):
@@ -82,17 +84,8 @@ class ExplorerSimulation(Simulation[ExplorerConfig, ExplorerState]):
         state = state.checked(
             rows=rows, cols=cols, visited_rows=visited_rows, items=world.items.shape[1]
         )
-        if config.grid is not None and not np.array_equal(state.grid, config.grid):
-            raise StateError("the state is from another map than this environment's")
-        walls, points = walls_of(state.grid), np.array([state.position, state.spawn])
-        if state.grid.max() > 1 or ((state.kinds < NOTHING) | (state.kinds > POISON)).any():
-            raise StateError("the state has an unknown tile or item")
-        if ((points < 0) | (points > (cols * TILE, rows * TILE))).any() or box_hits_wall(
-            walls, state.position[0], state.position[1], RADIUS
-        ):
-            raise StateError("the state's agent is in a wall, or off the map")
-        if not (0 <= state.speed <= TOP_SPEED and 0 <= state.heading <= math.tau):
-            raise StateError("the state's speed or heading is out of range")
+        walls = walls_of(state.grid)
+        _check_state(config, state, walls)
         if config.grid is None:
             world.walls[env] = walls
         if visited_rows:
@@ -100,10 +93,12 @@ class ExplorerSimulation(Simulation[ExplorerConfig, ExplorerState]):
         world.agent[env] = (*state.position, state.heading, state.speed, state.effort, *state.spawn)
         items, episode = world.items[env], world.episode[env]
         items["x"], items["y"], items["kind"] = *state.items.T, state.kinds
-        episode["battery"], episode["score"] = (
-            battery_after(state.effort, config.battery_drain),
-            state.score,
-        )
+        present = np.flatnonzero(state.kinds != NOTHING)
+        on_map = state.items[present].clip(0, (cols * TILE, rows * TILE))
+        across, up = (on_map / PATCH).astype(int).T
+        world.item_on[env, up, across] = present
+        episode["battery"] = battery_after(state.effort, config.battery_drain)
+        episode["score"] = state.score
         return state
 
     def scene(self, env: int, follow: bool = False) -> Scene:
@@ -113,6 +108,21 @@ class ExplorerSimulation(Simulation[ExplorerConfig, ExplorerState]):
 
     def action_masks(self) -> Array:
         return np.ones((self.num_envs, RIGHT + 1), np.bool_)  # Every action does something.
+
+
+def _check_state(config: ExplorerConfig, state: ExplorerState, walls: Array) -> None:
+    if config.grid is not None and not np.array_equal(state.grid, config.grid):
+        raise StateError("the state is from another map than this environment's")
+    if state.grid.max() > 1 or ((state.kinds < NOTHING) | (state.kinds > POISON)).any():
+        raise StateError("the state has an unknown tile or item")
+    (x, y), (rows, cols) = state.position.tolist(), config.shape
+    points = np.array([state.position, state.spawn])
+    if ((points < 0) | (points > (cols * TILE, rows * TILE))).any():
+        raise StateError("the state's agent or its home is off the map")
+    if box_hits_wall(walls, x, y, RADIUS):
+        raise StateError("the state's agent is in a wall")
+    if not (0 <= state.speed <= TOP_SPEED and 0 <= state.heading <= math.tau):
+        raise StateError("the state's speed or heading is out of range")
 
 
 def _floor_and_spawns(config: ExplorerConfig) -> tuple[Array, Array]:
@@ -129,12 +139,8 @@ def _floor_and_spawns(config: ExplorerConfig) -> tuple[Array, Array]:
         if len(tiles) < 2:
             raise SettingError("the map has no two free cells side by side")
     spawns = []
-    for corner, degrees in (
-        ((0, 0), 45),
-        ((rows - 1, 0), 135),
-        ((rows - 1, cols - 1), 225),
-        ((0, cols - 1), 315),
-    ):
+    corners = (0, 0), (rows - 1, 0), (rows - 1, cols - 1), (0, cols - 1)
+    for corner, degrees in zip(corners, (45, 135, 225, 315), strict=True):
         row, col = tiles[((tiles - corner) ** 2).sum(axis=1).argmin()]
         spawns.append(((col + 0.5) * TILE, (row + 0.5) * TILE, math.radians(degrees)))
     return np.ascontiguousarray(tiles[:, ::-1] * TILE), np.array(spawns)
@@ -143,22 +149,25 @@ def _floor_and_spawns(config: ExplorerConfig) -> tuple[Array, Array]:
 def _build_world(config: ExplorerConfig, num_envs: int) -> World:
     (rows, cols), explores = config.shape, config.mode == "explore"
     items, count = config.num_apples + config.num_poison, config.num_sensors
-    check_memory(
-        num_envs * (2 * rows * cols + ITEM.itemsize * items), f"{num_envs} mazes of this size"
-    )
+    patches = [int(side * TILE / PATCH) + 1 if items else 0 for side in config.shape]
+    size = 2 * rows * cols + 2 * math.prod(patches) + ITEM.itemsize * items
+    check_memory(num_envs * size, f"{num_envs} mazes of this size")
     floor, spawns = _floor_and_spawns(config)
     angles = np.radians(np.linspace(-0.5, 0.5, count) * config.field_of_view * (count > 1))
+    if config.grid is None:
+        walls = np.ones((num_envs, rows + 2, cols + 2), np.uint8)
+    else:
+        walls = walls_of(config.grid)[None]
     settings = vars(config) | {"explores": explores, "draws_mazes": config.grid is None}
     return World(
         *common_arrays(num_envs, SETTINGS, settings, EPISODE),
-        walls=np.ones((num_envs, rows + 2, cols + 2), np.uint8)
-        if config.grid is None
-        else walls_of(config.grid)[None],
+        walls=walls,
         floor=floor[None],
         spawns=spawns[None],
         sensors=np.column_stack([np.sin(angles), np.cos(angles)])[None],
         agent=np.zeros(num_envs, AGENT),
         items=np.zeros((num_envs, items), ITEM),
+        item_on=np.zeros((num_envs, *patches), np.uint16),
         visited=np.zeros((num_envs, (rows + 2) * explores, cols + 2), np.bool_),
         scratch=Scratch(np.zeros((1, rows + cols + 2, 4), np.int64), np.zeros((1, count, 4))),
     )

@@ -57,6 +57,7 @@ class World(NamedTuple):
     sensors: Array  # (1, sensors, 2) the sine and cosine of each one's angle
     agent: Record  # (envs,)
     items: Record  # (envs, items)
+    item_on: Array  # (envs, patches up, patches across) the last item put on each; it may have gone
     visited: Array  # (envs, rows + 2, cols + 2); no tiles when eating
     scratch: Scratch
 

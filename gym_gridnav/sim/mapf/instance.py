@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_gridnav.core import checks
-from gym_gridnav.core.arrays import Array, frozen
+from gym_gridnav.core.arrays import Array, frozen, same_fields
 from gym_gridnav.core.errors import InstanceError, SettingError
 from gym_gridnav.core.limits import MAX_AGENTS
 from gym_gridnav.core.terrain import Terrain
@@ -27,6 +27,8 @@ class MAPFInstance:
     grid: Array
     starts: Array
     goals: Array
+
+    __eq__ = same_fields
 
     def __init__(
         self,
@@ -60,11 +62,6 @@ class MAPFInstance:
             hint = "swapping x and y would fix it: arrays hold (row, col), scenario files x, y"
             raise InstanceError(f"{error}; {hint}", error.agents)
         raise error
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, MAPFInstance) and all(
-            np.array_equal(value, getattr(other, name)) for name, value in vars(self).items()
-        )
 
     def __repr__(self) -> str:
         rows, cols = self.grid.shape
@@ -106,21 +103,17 @@ def find_misfit(
     """The first reason why agents cannot use a map. Agents marked ``sharing`` may share a start."""
     grid = terrain.grid(index)
     for role, places in (("start", starts), ("goal", goals)):
-        outside: Array = np.logical_or.reduce((places < 0) | (places >= grid.shape), axis=1)
-        if outside.any():
-            cause = (
-                f"is out of bounds: the map has {grid.shape[0]} rows and {grid.shape[1]} columns"
-            )
-            return _blame(outside, role, places, cause)
+        if (outside := (places < 0) | (places >= grid.shape)).any():
+            cause = "is out of bounds: the map has {} rows and {} columns".format(*grid.shape)
+            return _blame(outside[:, 0] | outside[:, 1], role, places, cause)
         if (on_wall := grid[places[:, 0], places[:, 1]]).any():
             return _blame(on_wall, role, places, "is on an obstacle")
     start_cells, goal_cells = terrain.cells_at(starts), terrain.cells_at(goals)
     exclusive_starts = np.where(sharing, -1 - np.arange(len(starts)), start_cells)
     for role, places, cells in (("start", starts, exclusive_starts), ("goal", goals, goal_cells)):
-        order = np.argsort(cells, kind="stable")
-        repeats = order[1:][np.diff(cells[order]) == 0]
-        if len(repeats):
-            second = int(repeats.min())
+        ascending = np.sort(cells)
+        if (ascending[1:] == ascending[:-1]).any():
+            second = int(np.argsort(cells, kind="stable")[1:][np.diff(ascending) == 0].min())
             first = int(np.argmax(cells == cells[second]))
             message = f"agents {first} and {second} have the same {role} {_spell(places[first])}"
             return InstanceError(f"{message}; duplicate {role}s are not allowed", (first, second))

@@ -32,7 +32,7 @@ from gym_gridnav.sim.mapf.state import (
     World,
 )
 
-_SAMPLE_MAPS = 8
+_SAMPLE_MAPS, _SAMPLE_CELLS = 8, 2**23  # Large maps of one recipe differ little.
 # For each set of exits: waiting, then each direction.
 _MASKS = ((np.arange(256)[:, None] * 2 + 1) >> np.arange(9) & 1).astype(np.bool_)
 
@@ -144,7 +144,7 @@ def _build_terrain(config: MAPFConfig, num_envs: int) -> tuple[Terrain, int]:
             num_envs, recipe.shape, config.directions, not config.strict_diagonals, _margin(config)
         )
         rng, samples = new_rng(0), []
-        for _ in range(_SAMPLE_MAPS):
+        for _ in range(min(_SAMPLE_MAPS, 1 + _SAMPLE_CELLS // terrain.exits.shape[1])):
             generate(terrain.selected(0), recipe.generator, recipe.density, rng)
             samples.append(terrain.facts[:1].copy())
         facts = np.concatenate(samples)

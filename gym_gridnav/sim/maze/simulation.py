@@ -67,7 +67,7 @@ _KERNELS = {"dict": _with_dict, "channels": _with_channels, "window": _with_wind
 
 class MazeSimulation(Simulation[MazeConfig, MazeState]):
     state_type = MazeState
-    reset_options = {"nr_ratio": functools.partial(checks.number, "nr_ratio", low=0, high=1)}  # noqa: RUF012
+    reset_options = {"nr_ratio": functools.partial(checks.number, "nr_ratio", low=0, high=1)}
     world: World
 
     def __init__(self, config: MazeConfig, num_envs: int) -> None:

@@ -59,12 +59,8 @@ def find_contact(
     for i in range(len(footprint)):
         corners[i, 0] = down = row + _nearest(footprint[i, 0] * sin + footprint[i, 1] * cos)
         corners[i, 1] = across = col + _nearest(footprint[i, 0] * cos - footprint[i, 1] * sin)
-        top, bottom, left, right = (
-            min(top, down),
-            max(bottom, down),
-            min(left, across),
-            max(right, across),
-        )
+        top, bottom = min(top, down), max(bottom, down)
+        left, right = min(left, across), max(right, across)
     left, right, words = max(left, 0), min(right, frame.cols - 1), words_per_row(frame.cols)
     for word in range(left >> 6, (right >> 6) + 1 if left <= right else 0):
         mask = -1 << max(0, left - 64 * word) & ~(-2 << min(63, right - 64 * word))

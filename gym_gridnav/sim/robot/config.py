@@ -60,15 +60,24 @@ class PlanParams(Plain):
             self._set(robot=_ROBOTS[checks.choice("robot", self.robot, _ROBOTS)]())
         if not isinstance(self.reward, RewardProvider):
             self._set(reward=_REWARDS[checks.choice("reward", self.reward, _REWARDS)]())
-        noise: Any = self.noise
-        noise = checks.finite_array(
-            "noise", (NO_NOISE, USUAL_NOISE)[noise] if isinstance(noise, bool) else noise, 6
-        )
+        given: Any = self.noise
+        if isinstance(given, bool):
+            given = USUAL_NOISE if given else NO_NOISE
+        noise = checks.finite_array("noise", given, 6)
         self._set(
             iteration_timeout=checks.integer("max_steps", self.iteration_timeout, 1),
             refine_path=checks.flag("refine_path", self.refine_path),
             noise=tuple(checks.number("noise", variance, 0, 1) for variance in noise.tolist()),
         )
+
+    @property
+    def is_pursuit(self) -> bool:
+        return isinstance(self.reward, ContinuousRewardPurePursuitProvider)
+
+    @property
+    def longest_segment(self) -> float:
+        """Of a path, once it is refined."""
+        return self.path_delta if self.refine_path else math.inf
 
     def changed(self, settings: Mapping[str, Any]) -> Self:
         """These parameters with some replaced, by their names or as an environment spells them."""
@@ -89,11 +98,7 @@ class PlanParams(Plain):
         return dataclasses.replace(params, reward=ContinuousRewardProvider(multiplier))
 
 
-PARAMETER_NAMES = (
-    *(field.name for field in dataclasses.fields(PlanParams)),
-    "max_steps",
-    "spatial_progress_multiplier",
-)
+PARAMETER_NAMES = (*PlanParams.field_names(), "max_steps", "spatial_progress_multiplier")
 
 
 @dataclass(frozen=True, eq=False)

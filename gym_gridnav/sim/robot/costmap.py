@@ -35,9 +35,8 @@ class Costmap(Plain):
                 f"a costmap must be a non-empty 2-D array, not of shape {data.shape}"
             )
         check_cells(*data.shape)
-        if data.dtype != np.uint8 and (
-            data.dtype == np.bool_ or not np.isin(data, range(256)).all()
-        ):
+        is_whole = data.dtype == np.uint8 or np.isin(data, range(256)).all()
+        if data.dtype == np.bool_ or not is_whole:
             raise SettingError("a costmap holds integers from 0 to 255, and 254 is an obstacle")
         if data.dtype != np.uint8 or data.flags.writeable or not data.flags.c_contiguous:
             data = frozen(data.astype(np.uint8, copy=False))

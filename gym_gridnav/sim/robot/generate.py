@@ -72,15 +72,12 @@ def _sketch_mini(points: Array, walls: Array, rng: Array) -> tuple[int, int]:
         for _ in range(100):  # Only the ends are redrawn, so that wide wedges are not made rare.
             angle, outside = draw_in(rng, 0, math.tau), True
             for end in range(2):
-                x, y = (
-                    _MINI_REACH * math.cos(angle + end * math.pi),
-                    _MINI_REACH * math.sin(angle + end * math.pi),
-                )
-                if not on_circle:
-                    x, y = (
-                        draw_in(rng, -_MINI_REACH, _MINI_REACH),
-                        draw_in(rng, -_MINI_REACH, _MINI_REACH),
-                    )
+                if on_circle:
+                    x = _MINI_REACH * math.cos(angle + end * math.pi)
+                    y = _MINI_REACH * math.sin(angle + end * math.pi)
+                else:
+                    x = draw_in(rng, -_MINI_REACH, _MINI_REACH)
+                    y = draw_in(rng, -_MINI_REACH, _MINI_REACH)
                 outside &= (math.atan2(y - apex_y, x - apex_x) - bearing) % math.tau > opening
                 points[end, 0], points[end, 1] = x, y
             if outside:
@@ -98,21 +95,15 @@ def _sketch_mini(points: Array, walls: Array, rng: Array) -> tuple[int, int]:
 @helper
 def _is_fair(world: World) -> bool:
     """Whether neither end collides, and the start is not already the goal."""
-    ground, settings, ends = world.ground, world.settings, world.scratch.points
+    ground, settings = world.ground, world.settings
+    ends, corners = world.scratch.points, world.scratch.corners
     for end in range(2):
         x, y, theta = ends[end, 0], ends[end, 1], ends[end, 2]
-        if (
-            find_contact(
-                ground.frame, ground.bits, world.footprint, world.scratch.corners, x, y, theta
-            )[0]
-            >= 0
-        ):
+        if find_contact(ground.frame, ground.bits, world.footprint, corners, x, y, theta)[0] >= 0:
             return False
     distance = math.hypot(ends[1, 0] - ends[0, 0], ends[1, 1] - ends[0, 1])
-    return (
-        distance >= settings.goal_spat_dist
-        or abs(wrap(ends[1, 2] - ends[0, 2])) >= settings.goal_ang_dist
-    )
+    turn = abs(wrap(ends[1, 2] - ends[0, 2]))
+    return distance >= settings.goal_spat_dist or turn >= settings.goal_ang_dist
 
 
 @helper
@@ -181,12 +172,8 @@ def _sketch_junction(
         heading = wrap(math.atan2(end_y - y, end_x - x))
         for index in range(POSES_PER_ARM):
             share = index / (POSES_PER_ARM - 1)
-            _put(
-                points[leg * POSES_PER_ARM + index],
-                x + share * (end_x - x),
-                y + share * (end_y - y),
-                heading,
-            )
+            pose = points[leg * POSES_PER_ARM + index]
+            _put(pose, x + share * (end_x - x), y + share * (end_y - y), heading)
     for axis in range(2):
         points[0, axis] += draw_normal(rng, ranges[4, 0] ** 2)
     return 2 * POSES_PER_ARM, 5
@@ -203,14 +190,9 @@ def _sketch_corridor(points: Array, walls: Array, rng: Array) -> tuple[int, int]
         turn = draw_in(rng, 0, math.tau)
         for side in range(4):
             a, b, radius = turn + side * math.pi / 2, turn + (side + 1) * math.pi / 2, 0.42
-            line = walls[2 + 4 * box + side]
-            _wall(
-                line,
-                x + radius * math.cos(a),
-                y + radius * math.sin(a),
-                x + radius * math.cos(b),
-                y + radius * math.sin(b),
-            )
+            start_x, start_y = x + radius * math.cos(a), y + radius * math.sin(a)
+            end_x, end_y = x + radius * math.cos(b), y + radius * math.sin(b)
+            _wall(walls[2 + 4 * box + side], start_x, start_y, end_x, end_y)
     _put(points[0], 1.0, 0.0, 0.0)
     _put(points[1], 15.0, 0.0, 0.0)
     return 2, MOST_WALLS

@@ -48,14 +48,12 @@ def _steer(model: Record, state: Array, speed: float, steering: float) -> tuple[
     """Turn a tricycle's front wheel; return the speed and turn rate that follow."""
     state[STEERING_ERROR] = state[WHEEL] - steering
     if model.steering_lag:
-        steering = state[WHEEL] + clip(
-            STEERING_GAIN * (steering - state[WHEEL]), STEERING_RATE * model.dt
-        )
+        turn = clip(STEERING_GAIN * (steering - state[WHEEL]), STEERING_RATE * model.dt)
+        steering = state[WHEEL] + turn
     state[WHEEL] = wheel = clip(steering, MAX_WHEEL_ANGLE)
     v, omega = speed * math.cos(wheel), speed * math.sin(wheel) / model.wheelbase
     if model.inertia:
-        v = max(
-            0.0, state[V] + min(max(v - state[V], -BRAKING * model.dt), ACCELERATION * model.dt)
-        )
+        gain = min(max(v - state[V], -BRAKING * model.dt), ACCELERATION * model.dt)
+        v = max(0.0, state[V] + gain)
         omega = state[OMEGA] + clip(omega - state[OMEGA], TURN_ACCELERATION * model.dt)
     return v, omega

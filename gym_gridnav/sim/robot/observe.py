@@ -1,4 +1,4 @@
-"""The fixed-size observations, in the robot's frame."""
+"""The fixed-size observations, in the robot's frame, and the whole one that planners take."""
 
 import math
 
@@ -9,9 +9,13 @@ from gym_gridnav.core.compiler import helper
 from gym_gridnav.core.geometry import clip, wrap
 from gym_gridnav.core.intrinsics import flat
 from gym_gridnav.core.simulation import Part
+from gym_gridnav.sim.robot.config import PlanParams
+from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.motion import OMEGA, THETA, WHEEL, V, X, Y
-from gym_gridnav.sim.robot.rules import delayed_row
-from gym_gridnav.sim.robot.state import World
+from gym_gridnav.sim.robot.observation import Observation
+from gym_gridnav.sim.robot.robots import RobotState
+from gym_gridnav.sim.robot.rules import due_row
+from gym_gridnav.sim.robot.state import PlanState, World
 
 # The crop's columns run forward from behind the axle, and its rows from right to left.
 _ROWS, _COLS, _PIXEL, _BEHIND, _ASIDE = 133, 117, 0.03, 0.5, 2.0
@@ -34,9 +38,9 @@ def observation_parts(kind: str, farthest: float, fastest: float) -> tuple[Part,
 @helper
 def observe_state(world: World, observation: tuple[Array, Array]) -> None:
     ahead, vector = observation
-    settings, t, rows = world.settings, world.episode.t, len(world.history)
-    pose = world.history[delayed_row(t, settings.pose_delay, rows)]
-    state = world.history[delayed_row(t, settings.state_delay, rows)]
+    settings, t = world.settings, world.episode.t
+    pose = world.history[due_row(world.history, t, settings.pose_delay)]
+    state = world.history[due_row(world.history, t, settings.state_delay)]
     path, index = world.ground.path[: world.progress.waypoints], world.episode.target_index
     if index == len(path):
         flat(ahead)[:] = vector[:] = 0.0
@@ -59,9 +63,7 @@ def observe_state(world: World, observation: tuple[Array, Array]) -> None:
 def observe_egocentric(world: World, observation: tuple[Array, Array, Array]) -> None:
     observe_state(world, observation[1:])
     frame, data = world.ground.frame, world.ground.data
-    pose = world.history[
-        delayed_row(world.episode.t, world.settings.pose_delay, len(world.history))
-    ]
+    pose = world.history[due_row(world.history, world.episode.t, world.settings.pose_delay)]
     cos, sin = math.cos(pose[THETA]), math.sin(pose[THETA])
     scale = _FIXED_POINT / frame.resolution
     row_step, col_step = round(_PIXEL * sin * scale), round(_PIXEL * cos * scale)
@@ -75,3 +77,13 @@ def observe_egocentric(world: World, observation: tuple[Array, Array, Array]) ->
             down, across = np.uint64(row >> 32), np.uint64(col >> 32)
             pixels[pixel] = data[down * cols + across] if (down < rows) & (across < cols) else 0
             row, col = row + row_step, col + col_step
+
+
+def observation_of(state: PlanState, params: PlanParams) -> Observation:
+    """What a planner may know of a state."""
+    pose = state.history[due_row(state.history, state.t, params.pose_delay)]
+    robot = state.history[due_row(state.history, state.t, params.state_delay)]
+    target = state.target_index
+    path = state.path[: target + 1] if params.is_pursuit else state.path[target:]
+    costmap = Costmap(state.costmap, params.resolution, state.origin)
+    return Observation(pose[:3], path, costmap, RobotState(*robot), state.t * params.dt, params.dt)

@@ -120,12 +120,8 @@ class Robot(Plain, ABC):
         """Whether the footprint at (x, y, θ) covers a lethal cell. Cells off the map are free."""
         x, y, theta = checks.finite_array("pose", pose, 3).tolist()
         corners = np.empty(self.footprint.shape, np.int64)
-        return (
-            find_contact(
-                costmap.frame(), lethal_bits(costmap.data), self.outline, corners, x, y, theta
-            )[0]
-            >= 0
-        )
+        frame, bits = costmap.frame(), lethal_bits(costmap.data)
+        return find_contact(frame, bits, self.outline, corners, x, y, theta)[0] >= 0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

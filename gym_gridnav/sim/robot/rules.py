@@ -30,9 +30,8 @@ def _start(world: World) -> None:
     robot[X], robot[Y], robot[THETA] = path[0, 0], path[0, 1], path[0, 2]
     robot[WHEEL] = world.settings.initial_wheel_angle
     # Nothing of the last episode may show in a snapshot.
-    flat(world.commands)[:] = flat(world.history)[:] = flat(world.trail)[:] = progress.contact[
-        :
-    ] = 0.0
+    flat(world.commands)[:] = flat(world.history)[:] = flat(world.trail)[:] = 0.0
+    progress.contact[:] = 0.0
     _remember(world.history[0], robot)
     world.trail[0, 0], world.trail[0, 1] = robot[X], robot[Y]
     episode.is_success = episode.collided = episode.off_map = episode.timed_out = False
@@ -48,7 +47,7 @@ def _start(world: World) -> None:
 def step(world: World, command: Array) -> tuple[float, bool]:
     robot, episode, settings = world.robot, world.episode, world.settings
     _remember(world.commands[(episode.t - 1) % len(world.commands)], command)
-    due = world.commands[delayed_row(episode.t, len(world.commands) - 1, len(world.commands))]
+    due = world.commands[due_row(world.commands, episode.t, len(world.commands) - 1)]
     x, y, theta = robot[X], robot[Y], robot[THETA]
     drive(world.model, robot, due[0], due[1], world.rng)
     if _hits_something(world):
@@ -59,7 +58,7 @@ def step(world: World, command: Array) -> tuple[float, bool]:
         mark = world.trail[episode.t // TRAIL_INTERVAL % TRAIL_LENGTH]
         mark[0], mark[1] = robot[X], robot[Y]
 
-    pose = world.history[delayed_row(episode.t, settings.pose_delay, len(world.history))]
+    pose = world.history[due_row(world.history, episode.t, settings.pose_delay)]
     path = world.ground.path[: world.progress.waypoints]
     reward, arrived = _pursue(world, path, pose) if settings.pursuit else _follow(world, path, pose)
     episode.is_success = arrived and not episode.collided
@@ -69,9 +68,9 @@ def step(world: World, command: Array) -> tuple[float, bool]:
 
 
 @helper
-def delayed_row(t: int, delay: int, rows: int) -> int:
+def due_row(ring: Array, t: int, delay: int) -> int:
     """The row of a ring that is due after ``t`` steps. The first stands in for older ones."""
-    return max(0, t - 1 - delay) % rows
+    return max(0, t - 1 - delay) % len(ring)
 
 
 @helper
@@ -142,12 +141,8 @@ def _pursue(world: World, path: Array, pose: Array) -> tuple[float, bool]:
     ):
         episode.target_index += 1
     distance = _distance(pose, path[-1])
-    reward = (
-        world.progress.best
-        - distance
-        - _PURSUIT_STEP_COST
-        - _PURSUIT_COLLISION_COST * episode.collided
-    )
+    gain = world.progress.best - distance
+    reward = gain - _PURSUIT_STEP_COST - _PURSUIT_COLLISION_COST * episode.collided
     world.progress.best = distance
     aligned = abs(wrap(pose[THETA] - path[-1, THETA])) < settings.goal_ang_dist
     return reward, distance < settings.goal_spat_dist and aligned

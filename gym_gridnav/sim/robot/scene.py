@@ -13,14 +13,13 @@ from gym_gridnav.sim.robot.state import TRAIL_INTERVAL, TRAIL_LENGTH, PlanState
 
 _BODY, _BODY_EDGE, _TRAIL, _PATH = (176, 206, 240), (41, 119, 204), (240, 150, 10), (30, 160, 90)
 _PALETTE = (FLOOR, WALL, (214, 216, 220), (250, 226, 210))
-_SHADE_OF_COST = np.array(
-    [0] + [3] * (LETHAL - 1) + [1, 2], np.uint8
-)  # free, costly, lethal, unknown
+_FREE, _WALL, _UNKNOWN, _COSTLY = range(len(_PALETTE))
+_SHADE_OF_COST = bytes([_FREE, *[_COSTLY] * (LETHAL - 1), _WALL, _UNKNOWN])
 
 
-def state_scene(
-    params: PlanParams, state: PlanState, costmap: Costmap, largest: tuple[int, int]
-) -> Scene:
+def state_scene(params: PlanParams, state: PlanState, largest: tuple[int, int]) -> Scene:
+    costmap = Costmap(state.costmap, params.resolution, state.origin)
+
     def places(points: Array) -> Array:
         return costmap.cells_at(points) * (-1, 1) + (len(costmap.data) - 1, 0)
 
@@ -46,8 +45,8 @@ def state_scene(
         marks.append(Lines(places(at_pose(wheel, robot)), WALL, 5))
     if state.collided:
         marks.append(Marks(Shape.RING, places(state.contact), ALARM, 0, 25))
-    caption = (
-        f"step {state.t}    {robot[V]:.2f} m/s    waypoint {state.target_index}/{len(state.path)}"
-    )
-    cells = _SHADE_OF_COST.take(costmap.data[::-1])
+    progress = f"waypoint {state.target_index}/{len(state.path)}"
+    caption = f"step {state.t}    {robot[V]:.2f} m/s    {progress}"
+    shades = costmap.data[::-1].tobytes().translate(_SHADE_OF_COST)  # quicker than indexing
+    cells = np.frombuffer(shades, np.uint8).reshape(costmap.data.shape)
     return Scene(cells, _PALETTE, marks, caption, largest=largest, continuous=True)

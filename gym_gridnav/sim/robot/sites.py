@@ -1,6 +1,5 @@
 """Where an episode takes place: a given costmap and path, or a recipe for ``generate`` to draw."""
 
-import dataclasses
 import itertools
 import math
 from dataclasses import dataclass
@@ -70,10 +69,6 @@ class DrawnSite(Site):
         """No map is higher or wider than the first two, and no path longer than the third."""
         raise NotImplementedError
 
-    @classmethod
-    def setting_names(cls) -> list[str]:
-        return [field.name for field in dataclasses.fields(cls)]
-
 
 def _as_number(value: Any) -> Any:
     return float(value) if isinstance(value, bool) else value
@@ -92,7 +87,7 @@ class AisleSite(DrawnSite):
     """Once any measure is given, the others take their usual values rather than random ones."""
 
     FORMAT, KIND = "gridnav/site-aisle", AISLE
-    RANGES = {  # noqa: RUF012
+    RANGES = {
         "main_length": (10, 16, 1, 100),
         "branch_length": (4, 12, 1, 100),
         "angle": (-3 * math.pi / 8, 3 * math.pi / 8, -1.4, 1.4),
@@ -135,7 +130,7 @@ class JunctionSite(DrawnSite):
     """``route`` is one of ``ROUTES``, or by default a random one."""
 
     FORMAT, KIND = "gridnav/site-junction", JUNCTION
-    RANGES = {  # noqa: RUF012
+    RANGES = {
         "height": (10, 10, 2, 100),
         "width": (10, 10, 2, 100),
         "stem_width": (1.5, 1.5, 0.2, 20),

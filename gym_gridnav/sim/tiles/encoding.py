@@ -25,15 +25,8 @@ def key_of(value: Any, known: dict[int, Hashable] | None = None) -> Hashable:
         # Unlike a tuple, a frozenset works out its hash only once.
         return frozenset([(value.size, *map(key_of, value))])
     if isinstance(value, GridObject):
-        own = _own_attributes(value)
-        return (
-            value.name,
-            value.pos,
-            value.rgb,
-            value.shape,
-            value.layer,
-            key_of(own) if own else (),
-        )
+        own, looks = _own_attributes(value), (value.rgb, value.shape, value.layer)
+        return value.name, value.pos, looks, key_of(own) if own else ()
     if isinstance(value, dict):
         return frozenset((name, key_of(item, known)) for name, item in value.items())
     if isinstance(value, list | tuple):

@@ -48,9 +48,8 @@ def try_move(rules: Rules, tiles: Array, cell: int, keys: int, action: int) -> t
     target = cell + down + across
     stays = (target == cell) | _blocks(rules, tiles[target], keys)
     if (down != 0) & (across != 0):
-        stays |= _blocks(rules, tiles[cell + down], keys) | _blocks(
-            rules, tiles[cell + across], keys
-        )
+        stays |= _blocks(rules, tiles[cell + down], keys)
+        stays |= _blocks(rules, tiles[cell + across], keys)
     rule = rules.legend[tiles[target]]
     inert = stays | (rule.needs & ~keys != 0) | (rule.gives & keys != 0)
     return cell if stays else target, FLOOR if inert else tiles[target]

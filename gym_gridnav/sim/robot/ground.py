@@ -1,0 +1,55 @@
+"""Allocates the costmaps and paths of a batch."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.limits import check_cells, check_memory
+from gym_gridnav.sim.robot.collision import FRAME, lethal_bits, words_per_row
+from gym_gridnav.sim.robot.config import PlanParams
+from gym_gridnav.sim.robot.generate import refine_path
+from gym_gridnav.sim.robot.rules import last_reached
+from gym_gridnav.sim.robot.sites import POSES_PER_ARM, DrawnSite, GivenSite, JunctionSite
+from gym_gridnav.sim.robot.state import Ground
+
+
+def given_ground(site: GivenSite, params: PlanParams) -> Ground:
+    """The user's costmap and path, once the robot is known to be able to start there."""
+    costmap, start = site.costmap, site.path[0]
+    length = np.hypot(*np.diff(site.path[:, :2], axis=0).T).sum()
+    room = int(length / params.longest_segment) + len(site.path) + 1
+    check_memory(240 * room, f"a path of {length:.0f} m")
+    path = np.empty((room, 3))
+    path = path[: refine_path(np.array(site.path), params.longest_segment, path)]
+    cell = np.rint(costmap.cells_at(start))
+    if (cell < 0).any() or (cell >= costmap.data.shape).any():
+        raise SettingError(f"the path starts at {start[:2].tolist()}, off the costmap")
+    if params.robot.collides(costmap, start):
+        raise SettingError(f"the robot collides at the start of the path, {start.tolist()}")
+    if last_reached(SimpleNamespace(**vars(params)), path, len(path) - 1, start) == len(path) - 1:
+        raise SettingError("the path ends where it starts, within goal_spat_dist and goal_ang_dist")
+    frames = np.array([costmap.frame()], FRAME)
+    data, bits = costmap.data.reshape(1, -1).copy(), lethal_bits(costmap.data)[None]
+    return Ground(frames, data, bits, path[None])
+
+
+def blank_ground(site: DrawnSite, params: PlanParams, maps: int) -> tuple[Ground, tuple[int, int]]:
+    """Room for any world that the site draws, and the most rows and columns that one can have."""
+    height, width, length = site.bounds()
+    rows, cols = (int(side / params.resolution) + 2 for side in (height, width))
+    poses = 2 * POSES_PER_ARM if isinstance(site, JunctionSite) else 0
+    waypoints = int(length / params.longest_segment) + poses + 8
+    check_cells(rows, cols)
+    if params.resolution > 0.5:
+        raise SettingError(
+            f"a resolution of {params.resolution} m is too coarse for a built-in world"
+        )
+    check_memory(maps * (2 * rows * cols + 24 * waypoints), f"{maps} maps at this resolution")
+    ground = Ground(
+        frame=np.array([(0, 0, 0, 0, params.resolution)] * maps, FRAME),
+        data=np.zeros((maps, rows * cols), np.uint8),
+        bits=np.zeros((maps, rows * words_per_row(cols)), np.int64),
+        path=np.zeros((maps, waypoints, 3)),
+    )
+    return ground, (rows, cols)
