@@ -75,10 +75,16 @@ def beside_peers():
     theirs = peer("minigrid")
     env = gymnasium.make("gridnav/KeyDoorRandom-v0", observation="window", render_mode="rgb_array")
     env.reset(seed=0)
+
+    def restore_and_step():
+        state = env.get_state()
+        env.step(0)
+        env.set_state(state)
+
     for work, operation, unit, key in (
         ("reset", env.reset, "resets/s", "resets"),
-        ("get_state and set_state", lambda: env.set_state(env.get_state()), "per s", "copies"),
-        ("deepcopy", lambda: copy.deepcopy(env), "per s", "copies"),
+        ("get_state, a step and set_state", restore_and_step, "per s", "copies"),
+        ("deepcopy and a step", lambda: copy.deepcopy(env).step(0), "per s", "copies"),
         ("render", env.render, "frames/s", "frames"),
     ):
         yield Row(f"KeyDoorRandom {work}", rate(operation), unit, "minigrid", theirs[key], 2)

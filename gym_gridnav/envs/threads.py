@@ -2,8 +2,10 @@
 
 import itertools
 import os
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,34 +13,40 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.simulation import Simulation, Stepper
 
+_PIECES = 4  # of each thread's share, so that one that is held up can be helped
+
 
 class Threads:
     def __init__(self, simulation: Simulation[Any, Any], count: int) -> None:
         self._simulation, self._count = simulation, min(count, simulation.num_envs)
-        bounds = [simulation.num_envs * index // self._count for index in range(self._count + 1)]
-        self._own_share, *shares = itertools.pairwise(bounds)
-        self._other_shares = [(simulation.new_stepper(), share) for share in shares]
+        cuts = self._count * _PIECES
+        bounds = [simulation.num_envs * index // cuts for index in range(cuts + 1)]
+        pieces = list(itertools.starmap(slice, itertools.pairwise(bounds)))
+        self._shares = [pieces[first : first + _PIECES] for first in range(0, cuts, _PIECES)]
+        self._other_steppers = [simulation.new_stepper() for _ in range(self._count - 1)]
         self._pool: ThreadPoolExecutor | None = None
         self._pool_owner = 0
 
     def advance(self, observations: tuple[Array, ...], results: Sequence[Array]) -> list[Array]:
         """``Simulation.advance`` for the whole batch; returns copies of ``results`` after it."""
-        if not self._other_shares:
-            self._simulation.advance(observations, *self._own_share)
+        if self._count == 1:
+            self._simulation.advance(observations, 0, self._simulation.num_envs)
             return [result.copy() for result in results]
         if self._pool is None or self._pool_owner != os.getpid():  # A fork leaves threads behind.
-            self._pool = ThreadPoolExecutor(len(self._other_shares), "gridnav")
+            self._pool = ThreadPoolExecutor(self._count - 1, "gridnav")
             self._pool_owner = os.getpid()
         copies = [np.empty(result.shape, result.dtype) for result in results]
+        waiting = list(map(deque, self._shares))
 
-        def work(stepper: Stepper, share: tuple[int, int]) -> None:
-            stepper(observations, *share)
-            for copy, result in zip(copies, results, strict=True):  # while they are in this cache
-                copy[slice(*share)] = result[slice(*share)]
+        def work(thread: int, stepper: Stepper) -> None:
+            for piece in _claim(waiting, thread):
+                stepper(observations, piece.start, piece.stop)
+                for copy, result in zip(copies, results, strict=True):  # while still in this cache
+                    copy[piece] = result[piece]
 
-        jobs = [self._pool.submit(work, *other) for other in self._other_shares]
+        jobs = [self._pool.submit(work, *other) for other in enumerate(self._other_steppers, 1)]
         try:
-            work(self._simulation.advance, self._own_share)
+            work(0, self._simulation.advance)
         finally:
             wait(jobs)
         for job in jobs:
@@ -52,3 +60,12 @@ class Threads:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Threads, (self._simulation, self._count)
+
+
+def _claim(waiting: list[deque[slice]], thread: int) -> Iterator[slice]:
+    """A thread's own pieces, and then the last of those that others have not come to."""
+    own = waiting[thread]
+    for share in waiting[thread:] + waiting[:thread]:
+        with suppress(IndexError):  # Another thread may take a share's last piece at any moment.
+            while share:
+                yield share.popleft() if share is own else share.pop()

@@ -11,6 +11,7 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import helper, kernel
 from gym_gridnav.core.distances import smooth_distances
+from gym_gridnav.core.limits import check_memory
 from gym_gridnav.sim.explorer.config import (
     FORWARD,
     FULL_BATTERY,
@@ -28,6 +29,7 @@ from gym_gridnav.sim.explorer.simulation import walls_of
 from gym_gridnav.sim.explorer.state import APPLE, POISON, ExplorerState
 
 _FINE = 5  # points along a tile
+_BYTES_PER_POINT = 36
 _SPACING = TILE / _FINE
 _TOUCH = RADIUS + ITEM_RADIUS
 _HEADINGS = round(math.tau / TURN)
@@ -38,6 +40,8 @@ class ExplorerExpert:
     """The action depends on the state alone; what is kept only saves time."""
 
     def __init__(self, config: ExplorerConfig) -> None:
+        rows, cols = config.shape
+        check_memory(rows * cols * _FINE**2 * _BYTES_PER_POINT, "the expert, on this map,")
         self._config = config
         self._task: tuple[bytes, ...] = ()
         self._fields: dict[int, Array] = {}  # by the number of poison items avoided
@@ -96,9 +100,9 @@ def _choose(
         while way < _SIGHT:
             way += 0.2 if way < 1.9 else 1.0  # as finely as it drives off, lest it miss a corner
             ahead_x, ahead_y = x + way * dx, y + way * dy
-            if box_hits_wall(
-                walls, ahead_x, ahead_y, RADIUS + min(0.5, 0.1 * (way - 0.2))
-            ) or _is_poisoned(poison, ahead_x, ahead_y):
+            half = RADIUS + min(0.5, 0.1 * (way - 0.2))
+            hits_wall = box_hits_wall(walls, ahead_x, ahead_y, half)
+            if hits_wall or _is_poisoned(poison, ahead_x, ahead_y):
                 break
             to_go = field[int(ahead_y / _SPACING), int(ahead_x / _SPACING)]
             cost = to_go + _WAY_COST * way + _TURN_COST * abs(turns)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.immutable import Immutable
 
 MODES = ("eat", "explore")
 TILE, RADIUS, ITEM_RADIUS, ITEM_GAP = 10.0, 2.0, 4.0, 4.4
@@ -14,7 +15,7 @@ LEFT, FORWARD_LEFT, FORWARD, FORWARD_RIGHT, RIGHT = range(5)
 
 
 @dataclass(frozen=True, eq=False)
-class ExplorerConfig:
+class ExplorerConfig(Immutable):
     mode: str
     grid: Array | None  # a fixed map; otherwise mazes are drawn
     shape: tuple[int, int]

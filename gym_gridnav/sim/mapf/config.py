@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.sim.mapf.instance import MAPFInstance
 
 COLLISIONS = ("block", "priority", "allow")
@@ -22,7 +23,7 @@ class MapRecipe:
 
 
 @dataclass(frozen=True, eq=False)
-class MAPFConfig:
+class MAPFConfig(Immutable):
     map: MapRecipe | Array
     instance: MAPFInstance | None  # fixes the starts and goals on a fixed map
     num_agents: int

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array, frozen, same_fields
 from gym_gridnav.core.errors import InstanceError, SettingError
+from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.core.limits import MAX_AGENTS
 from gym_gridnav.core.terrain import Terrain
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class MAPFInstance:
+class MAPFInstance(Immutable):
     """A checked, read-only problem: starts and goals are distinct, free and connected.
 
     Args:

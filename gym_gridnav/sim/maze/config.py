@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from gym_gridnav.core.immutable import Immutable
+
 OBSERVATIONS = ("dict", "channels", "window")
 
 
 @dataclass(frozen=True)
-class MazeConfig:
+class MazeConfig(Immutable):
     min_rows: int
     max_rows: int
     min_cols: int

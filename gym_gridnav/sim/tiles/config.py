@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gym_gridnav.core.errors import LevelError
+from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.sim.tiles.direction import Direction
 from gym_gridnav.sim.tiles.legend import BASIC_NAMES, FLOOR_LETTER, HERO_LETTER, LOCK_LETTERS, Tile
 
@@ -22,7 +23,7 @@ class LevelRecipe:
 
 
 @dataclass(frozen=True, eq=False)
-class KeyDoorConfig:
+class KeyDoorConfig(Immutable):
     level: tuple[str, ...] | LevelRecipe
     legend: Mapping[str, Tile]
     directions: tuple[Direction, ...]

@@ -4,7 +4,6 @@ import reprlib
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from types import MappingProxyType
-from typing import Self
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
@@ -55,9 +54,6 @@ class Tile:
         for name, value in (("name", self.name), ("needs", self.needs), ("gives", self.gives)):
             if not (isinstance(value, str) and value) and (value is not None or name == "name"):
                 raise SettingError(f"a tile's {name} must be a word, not {value!r}")
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self  # It never changes, and tiles would be most of the work of copying a game.
 
 
 LOCK_LETTERS = "ycmop"  # The door of each is the capital letter.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from gym_gridnav.core.errors import LevelError
+from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.core.limits import check_cells
 from gym_gridnav.sim.tiles.legend import FLOOR_LETTER, HERO_LETTER, Tile, extended_legend
 
@@ -59,7 +60,7 @@ class Sketch:
 
 
 @dataclass(frozen=True)
-class Level:
+class Level(Immutable):
     """A checked key-door level, from ``load_level``. ``str(level)`` is its text."""
 
     rows: tuple[str, ...]

@@ -78,7 +78,7 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
             config.obs_radius,
             len(self._codes),
         )
-        world = self._build_world(config, num_envs)
+        world = _build_world(config, num_envs, self.margin, self._ids)
         actions = DiscreteActions(len(config.directions) - 1)
         kernel = _KERNELS[config.observation]
         super().__init__(config, world, kernel, (part,), actions, {"position": world.position})
@@ -86,7 +86,7 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
     def snapshot(self, env: int) -> KeyDoorState:
         return KeyDoorState(
             **self._basics(env),
-            tiles=self._codes.take(self._interior(self.world.tiles[env])),
+            tiles=self._codes.take(_interior(self.world.tiles[env], self.margin)),
             hero=self.world.position[env].copy(),
             keys=self.world.hero.item(env)[1],
         )
@@ -102,7 +102,7 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
             raise StateError("the state's hero is outside the level")
         if state.keys >> len(self.config.key_names):
             raise StateError("the state holds a key that this level does not have")
-        self._interior(self.world.tiles[env])[:] = ids
+        _interior(self.world.tiles[env], self.margin)[:] = ids
         cell = (row + self.margin) * self.world.tiles.shape[2] + col + self.margin
         self.world.hero[env] = (cell, state.keys, True)
         self.world.position[env] = state.hero
@@ -119,40 +119,42 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
         _fill_masks(masks, self.world.rules, self.world.tiles, self.world.hero)
         return masks
 
-    def _interior(self, padded: Array) -> Array:
-        return padded[self.margin : -self.margin, self.margin : -self.margin]
 
-    def _build_world(self, config: KeyDoorConfig, num_envs: int) -> World:
-        rows, cols = config.shape
-        padded = (rows + 2 * self.margin, cols + 2 * self.margin)
-        check_memory(num_envs * padded[0] * padded[1], f"{num_envs} levels of this size")
-        settings = {"max_steps": config.max_steps, "margin": self.margin, "rooms": 0, "keys": 0}
-        fresh = np.full(padded, OUTSIDE, np.uint8)
-        if isinstance(config.level, LevelRecipe):
-            settings |= {"start": 0, "rooms": config.level.rooms, "keys": config.level.keys}
-            self._interior(fresh)[:] = self._ids[ord("W")]
-            self._interior(fresh)[1:-1, 1:-1] = FLOOR
-        else:
-            codes = np.frombuffer("".join(config.level).encode(), np.uint8).reshape(rows, cols)
-            self._interior(fresh)[:] = np.where(codes == ord(HERO_LETTER), HERO, self._ids[codes])
-            settings["start"] = int(np.argmax(fresh == HERO))
-            fresh.flat[settings["start"]] = FLOOR
-        steps = [(way.down * padded[1], way.across) for way in config.directions]
-        flooded = fresh.size if settings["keys"] > 1 else 0
-        return World(
-            *common_arrays(num_envs, SETTINGS, settings, EPISODE),
-            rules=Rules(_compile_legend(config)[None], np.array([steps])),
-            fresh_tiles=fresh.reshape(1, -1),
-            tiles=np.tile(fresh, (num_envs, 1, 1)),
-            hero=np.array([(settings["start"], 0, False)] * num_envs, HERO_RECORD),
-            position=np.zeros((num_envs, 2), np.int64),
-            scratch=Scratch(
-                colours=np.zeros((1, rows, cols), np.uint32),
-                rooms=np.zeros((1, settings["rooms"]), ROOM),
-                reached=np.zeros((1, flooded), np.bool_),
-                queue=np.zeros((1, flooded), np.int32),
-            ),
-        )
+def _interior(padded: Array, margin: int) -> Array:
+    return padded[margin:-margin, margin:-margin]
+
+
+def _build_world(config: KeyDoorConfig, num_envs: int, margin: int, ids: Array) -> World:
+    rows, cols = config.shape
+    padded = (rows + 2 * margin, cols + 2 * margin)
+    check_memory(num_envs * padded[0] * padded[1], f"{num_envs} levels of this size")
+    settings = {"max_steps": config.max_steps, "margin": margin, "rooms": 0, "keys": 0}
+    fresh = np.full(padded, OUTSIDE, np.uint8)
+    if isinstance(config.level, LevelRecipe):
+        settings |= {"start": 0, "rooms": config.level.rooms, "keys": config.level.keys}
+        _interior(fresh, margin)[:] = ids[ord("W")]
+        _interior(fresh, margin)[1:-1, 1:-1] = FLOOR
+    else:
+        codes = np.frombuffer("".join(config.level).encode(), np.uint8).reshape(rows, cols)
+        _interior(fresh, margin)[:] = np.where(codes == ord(HERO_LETTER), HERO, ids[codes])
+        settings["start"] = int(np.argmax(fresh == HERO))
+        fresh.flat[settings["start"]] = FLOOR
+    steps = [(way.down * padded[1], way.across) for way in config.directions]
+    flooded = fresh.size if settings["keys"] > 1 else 0
+    return World(
+        *common_arrays(num_envs, SETTINGS, settings, EPISODE),
+        rules=Rules(_compile_legend(config)[None], np.array([steps])),
+        fresh_tiles=fresh.reshape(1, -1),
+        tiles=np.tile(fresh, (num_envs, 1, 1)),
+        hero=np.array([(settings["start"], 0, False)] * num_envs, HERO_RECORD),
+        position=np.zeros((num_envs, 2), np.int64),
+        scratch=Scratch(
+            colours=np.zeros((1, rows, cols), np.uint32),
+            rooms=np.zeros((1, settings["rooms"]), ROOM),
+            reached=np.zeros((1, flooded), np.bool_),
+            queue=np.zeros((1, flooded), np.int32),
+        ),
+    )
 
 
 def _compile_legend(config: KeyDoorConfig) -> Record:

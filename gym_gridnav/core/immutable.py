@@ -1,0 +1,10 @@
+"""Values that copies of an environment can share."""
+
+from typing import Self
+
+
+class Immutable:
+    """Nothing in it ever changes, and copying it would be most of the work of ``deepcopy``."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
