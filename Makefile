@@ -2,22 +2,27 @@ PYTHON ?= python3
 # The tests train with Stable-Baselines3. Any build of PyTorch will do; the CPU one is smallest.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
+OLDEST_GYMNASIUM := gymnasium==1.2.0
 
-.PHONY: demo test test-ray lint bench gallery
+.PHONY: demo test test-install test-ray lint bench gallery
 
 demo: .venv/installed
 	$(BIN)/gridnav demo
 
 # The second run makes compiled code check every index; it leaves out what starts new processes.
-test: lint
+# The third puts the oldest Gymnasium, and the original pygame, in front of those installed.
+test: lint .oldest/installed
 	$(BIN)/pytest -q -n 2
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not slow"
+	PYTHONPATH=$(CURDIR)/.oldest $(BIN)/pytest -q -n 2 tests/test_contract.py tests/test_docs.py \
+		tests/test_play.py tests/test_recording.py -k "not (contract and (expert or trains or copies))"
+
+test-install:
+	tests/installed/run $(PYTHON) $(OLDEST_GYMNASIUM)
 
 # Ray probes outside addresses, so it gets a network of its own with only loopback (Linux).
-# RLlib pins the oldest Gymnasium that we support, so the contract tests run here too.
 test-ray: .venv-ray/installed
-	unshare --map-root-user --net sh -c 'ip link set lo up && \
-		.venv-ray/bin/pytest -q tests/cluster && .venv-ray/bin/pytest -q -n 2 tests/test_contract.py'
+	unshare --map-root-user --net sh -c 'ip link set lo up && .venv-ray/bin/pytest -q tests/cluster'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -39,6 +44,11 @@ gallery: .venv/installed
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install -q "$(TORCH)"
 	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+.oldest/installed: .venv/installed
+	$(BIN)/pip install -q --upgrade --no-deps --target .oldest $(OLDEST_GYMNASIUM) \
+		"pygame; python_version < '3.14'"
 	touch $@
 
 .venv-ray/installed: pyproject.toml

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 from PIL import Image, ImageSequence
 
@@ -26,6 +27,13 @@ def assert_same(ours, theirs):
             assert_same(*pair)
     else:
         np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+def documented_policy(space):
+    """The name of the Stable-Baselines3 policy that the manual gives for an observation space."""
+    if isinstance(space, gymnasium.spaces.Dict):
+        return "MultiInputPolicy"
+    return "CnnPolicy" if space.high.max() == 255 else "MlpPolicy"
 
 
 def through_json(data):

@@ -1,13 +1,14 @@
 import json
+import os
 import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from gym_gridnav.core.scene import ALARM
 from gym_gridnav.envs.registry import ENVIRONMENTS
 from gym_gridnav.io import load_instance, load_scen, save_map, save_paths
 from tests.helpers import read_gif
@@ -134,24 +135,46 @@ def test_bad_input_is_one_message_and_status_2(gridnav, idle_plan, line, cause):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
-def test_a_stopped_command_leaves_the_earlier_file(workdir, stop):
-    out = workdir / "out" / "a.gif"
+@pytest.mark.parametrize("name", ["a.gif", "a.mp4"])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+def test_a_killed_command_leaves_the_earlier_file_and_nothing_else(workdir, stop, name):
+    out = workdir / "out" / name
     out.parent.mkdir()
     out.write_text("earlier")
-    # A process that was started in the background inherits a SIGINT that is ignored.
     code = f"""
-import signal
+import itertools, os, signal
 from gym_gridnav.cli import main
-signal.signal(signal.SIGINT, signal.default_int_handler)
+from gym_gridnav.io.video import VideoWriter
+
+def add(self, frame, usual=VideoWriter.add, count=itertools.count()):
+    usual(self, frame)
+    if next(count) == 30:
+        os.kill(os.getpid(), {stop})
+
+VideoWriter.add = add
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would ignore it.
 main("rollout --steps 20000 --k 50 --out {out}".split())
 """
-    with subprocess.Popen([sys.executable, "-c", code]) as process:
-        while len(list(out.parent.iterdir())) < 2 and process.poll() is None:
-            time.sleep(0.05)
-        process.send_signal(stop)
-    assert process.returncode == 128 + stop
+    done = subprocess.run([sys.executable, "-c", code], env={**os.environ, "TMPDIR": str(workdir)})
+    assert done.returncode == (-stop if stop == signal.SIGKILL else 128 + stop)
     assert [file.read_text() for file in out.parent.iterdir()] == ["earlier"]
+
+
+def test_another_solvers_collision_is_named_and_drawn(gridnav, workdir):
+    plan = "Agent 0: (0,0)->(0,1)->(0,2)->\nAgent 1: (0,2)->(0,1)->(1,1)->\n"
+    (workdir / "paths.txt").write_text(plan)
+    status, out, _ = gridnav("validate paths.txt --map sample-open")
+    assert (status, "at time 1, agents 0 and 1 are both at (0, 1)" in out) == (1, True)
+    assert gridnav("playback --paths paths.txt --map sample-open --out a.gif")[0] == 0
+    ringed = [(frame == ALARM).all(axis=2).any() for frame in read_gif("a.gif")[0]]
+    assert ringed == [False, True, False]
+
+
+def test_rollout_looks_in_maps_dir_for_any_environment(gridnav):
+    save_map("elsewhere/yard.map", np.zeros((5, 7)))
+    line = "rollout --env MazeExplorerEat --map yard --steps 1"
+    assert gridnav(line)[0] == 2
+    assert gridnav(f"{line} --maps_dir elsewhere")[1].startswith("Wrote results/yard.gif")
 
 
 @pytest.mark.slow

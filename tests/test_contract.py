@@ -12,7 +12,7 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
 from gym_gridnav.envs.registry import ENVIRONMENTS
-from tests.helpers import assert_same, run_python, through_json
+from tests.helpers import assert_same, documented_policy, run_python, through_json
 
 VARIANTS = [
     ("gridnav/MAPF-v0", {"observation": "global", "on_goal": "vanish", "size": 4, "num_agents": 2}),
@@ -335,11 +335,7 @@ def test_trains_under_stable_baselines3(env_id):
     from stable_baselines3 import PPO
 
     env = gymnasium.make(env_id, max_steps=20)
-    policy = (
-        "MultiInputPolicy"
-        if isinstance(env.observation_space, gymnasium.spaces.Dict)
-        else "MlpPolicy"
-    )
+    policy = documented_policy(env.observation_space)
     model = PPO(policy, env, n_steps=32, batch_size=32, n_epochs=1, seed=0).learn(64)
     assert len(model.ep_info_buffer) >= 3
     env.step(model.predict(env.reset(seed=0)[0])[0])

@@ -124,6 +124,21 @@ def test_mazes_corners_and_items():
     assert 260 <= np.percentile(open_tiles, 10) < np.percentile(open_tiles, 90) <= 315
 
 
+def test_items_keep_apart_as_they_respawn_and_after_a_restore():
+    settings = {"size": 9, "num_apples": 14, "num_poison": 0, "respawn": True, "max_steps": 2000}
+    env, twin = ExplorerEnv(**settings), ExplorerEnv(**settings)
+    env.reset(seed=0)
+    twin.reset(seed=1)
+    twin.set_state(env.state)
+    for _ in range(1500):
+        action = env.expert_action()
+        assert env.step(action)[1] == twin.step(action)[1]
+        points = env.state.items[env.state.kinds > 0] @ [1, 1j]
+        assert np.sort(np.abs(points - points[:, None]), axis=1)[:, 1].min() >= 12.4
+    assert env.state == twin.state
+    assert env.state.score > 100
+
+
 @pytest.mark.parametrize("respawn", [False, True])
 def test_eating_adds_up_and_sensors_never_show_what_is_eaten(respawn):
     env = ExplorerEnv(map=np.zeros((90, 90)), num_apples=1, num_poison=1, respawn=respawn)

@@ -4,10 +4,13 @@ import gymnasium
 import numpy as np
 import pygame
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 from gym_gridnav import animate_paths, record
-from gym_gridnav.core.scene import ALARM, distinct_colours
+from gym_gridnav.core.scene import ALARM, Marks, Shape, distinct_colours
 from gym_gridnav.envs import MAPFEnv
+from gym_gridnav.render.shapes import coverage
+from gym_gridnav.render.stamps import draw_marks
 from gym_gridnav.wrappers import RecordGif
 from tests.helpers import read_gif
 
@@ -67,6 +70,42 @@ def test_frames_are_capped_and_agents_visible_on_any_map(size):
     frame = env.render()
     assert max(frame.shape) <= 1700
     assert all(len(where(frame, colour)) >= 25 for colour in distinct_colours(3))
+
+
+def test_the_largest_official_map(official):
+    env = MAPFEnv(map=official / "mapf-map" / "orz900d.map", scen="random-1", num_agents=10)
+    env.reset(seed=0)
+    frame = env.frame()
+    assert max(frame.shape) <= 1700
+    assert all(len(where(frame, colour)) >= 25 for colour in distinct_colours(10))
+
+
+def test_lifelong_recordings_show_the_current_goal(tmp_path):
+    env, goals = gymnasium.make("gridnav/LifelongMAPF-v0", map=OPEN, num_agents=1), []
+
+    def policy(_):
+        goals.append(env.state.goals[0])
+        return env.expert_action()
+
+    assert record(env, tmp_path / "a.gif", policy, steps=20, seed=0).info["throughput"] > 0.15
+    corners = set()
+    for frame, goal in zip(read_gif(tmp_path / "a.gif")[0], goals, strict=False):
+        # The agent is a disc, so only its goal has a long straight edge. Cells are 64 pixels.
+        own = (frame == distinct_colours(1)[0]).all(axis=2)
+        edges = [sliding_window_view(each, 57, 1).all(2).any(1) for each in (own, own.T)]
+        corners.add(tuple([edge.argmax() for edge in edges] - 64 * goal))
+    assert len(corners) == 1
+
+
+def test_marks_are_blended_in_order_and_clipped_to_the_frame():
+    frame, corners = np.full((9, 8, 3), 200, np.uint8), [(-3, -2), (5, 4), (4, 3), (-99, 0), (0, 8)]
+    colours = np.random.default_rng(0).integers(256, size=(5, 3))
+    expected = np.full((300, 300, 3), 200.0)
+    for (top, left), colour in zip(corners, colours, strict=True):
+        patch = expected[100 + top :, 100 + left :][:7, :7]
+        patch += (colour - patch) * coverage(Shape.DISC, 7)[..., None] / 255
+    draw_marks(frame, Marks(Shape.DISC, corners, colours), np.array(corners), 7)
+    assert np.abs(frame - expected[100:109, 100:108]).max() < 3
 
 
 def test_record_stops_at_the_end_of_the_episode_or_of_its_steps(tmp_path):

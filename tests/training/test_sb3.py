@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from gym_gridnav.adapters.sb3 import NativeVecEnv, make_vec_env
 from gym_gridnav.adapters.sb3_models import saved_policy
 from gym_gridnav.envs.registry import ENVIRONMENTS
-from tests.helpers import assert_same, run_python
+from tests.helpers import assert_same, documented_policy, run_python
 
 MAPF = "gridnav/MAPF-v0"
 
@@ -98,14 +98,7 @@ def test_what_cannot_work_is_refused():
 )
 def test_training_and_loading_without_unpickling(algorithm, env_id, shared, tmp_path, monkeypatch):
     envs = make_vec_env(env_id, 2, shared_policy=shared, max_steps=10)
-    space = envs.observation_space
-    policy = (
-        "MultiInputPolicy"
-        if isinstance(space, gymnasium.spaces.Dict)
-        else "CnnPolicy"
-        if space.high.max() == 255
-        else "MlpPolicy"
-    )
+    policy = documented_policy(envs.observation_space)
     sizes = (
         {"buffer_size": 200, "learning_starts": 8}
         if algorithm is DQN
