@@ -28,7 +28,7 @@ def parallel_env(**settings: Any) -> "ParallelMAPF":
     return ParallelMAPF(MAPFEnv(**settings))
 
 
-class ParallelMAPF(ParallelEnv[str, Any, int]):  # type: ignore[misc]
+class ParallelMAPF(ParallelEnv[str, Any, int]):
     """With ``on_goal="vanish"`` each agent terminates as it arrives; otherwise all end together."""
 
     def __init__(self, env: MAPFEnv) -> None:

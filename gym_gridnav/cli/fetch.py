@@ -22,6 +22,8 @@ def fetch(
     from gym_gridnav.io.lookup import download_folder
 
     folder, url = to or download_folder(), base_url or BASE_URL
+    if folder is None:
+        raise GridnavError("there is no home folder to download into: give --to")
     try:
         with progress_bar("Downloading") as progress:
             files = fetch_benchmark(folder, url, progress)

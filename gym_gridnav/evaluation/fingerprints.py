@@ -46,7 +46,7 @@ def of_files(task: Task) -> str:
     return _digest(*(each.tobytes() for each in files), level)
 
 
-class _Weights(cloudpickle.Pickler):  # type: ignore[misc]
+class _Weights(cloudpickle.Pickler):
     """Finds the floating-point arrays and tensors that would travel to a worker."""
 
     def __init__(self) -> None:

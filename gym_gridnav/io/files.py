@@ -15,10 +15,15 @@ PathLike: TypeAlias = str | os.PathLike[str]
 NumberedLines: TypeAlias = Iterator[tuple[int, str]]
 
 
+def expanded(path: PathLike) -> Path:
+    """With the home folder for ``~``. Unlike pathlib's, this keeps a ``~name`` that is no user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def as_path(path: object) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise SettingError(f"expected the path of a file, not {reprlib.repr(path)}")
-    file = Path(path).expanduser()
+    file = expanded(path)
     if file.is_dir():
         raise SettingError(f"{file} is a folder, not a file")
     return file

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from gym_gridnav.core.errors import FileFormatError, SettingError
 from gym_gridnav.core.limits import MAX_CELLS
-from gym_gridnav.io.files import PathLike, numbered_lines
+from gym_gridnav.io.files import PathLike, expanded, numbered_lines
 from gym_gridnav.sim.tiles.legend import FLOOR_LETTER, HERO_LETTER, Tile
 from gym_gridnav.sim.tiles.level import Level, Sketch
 
@@ -40,7 +40,7 @@ def read_sketch(source: LevelSource) -> Sketch:
             return _read_file(_BUNDLED / f"{source}.txt")
         if _is_text(source):
             return Sketch.of(source.removeprefix("\ufeff").splitlines())
-        if not Path(source).expanduser().exists():
+        if not expanded(source).exists():
             close = difflib.get_close_matches(source, bundled_levels()) or bundled_levels()
             raise FileNotFoundError(f"no level file {source!r}; bundled levels: {', '.join(close)}")
     if isinstance(source, str | os.PathLike):

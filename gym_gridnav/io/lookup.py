@@ -3,22 +3,26 @@
 import difflib
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array, frozen
-from gym_gridnav.io.files import PathLike, as_path
+from gym_gridnav.io.files import PathLike, as_path, expanded
 from gym_gridnav.io.maps import load_map
 
 MAPS, SCENARIOS = "mapf-map", "scens"
 DEFAULT_SCENARIO = "random-1"
 
 
-def download_folder() -> Path:
+def download_folder() -> Path | None:
     """Where ``gridnav fetch`` puts the official benchmark."""
-    return platformdirs.user_cache_path("gym_gridnav")
+    with suppress(RuntimeError):  # A user in a container may have no home.
+        if (folder := platformdirs.user_cache_path("gym_gridnav")).is_absolute():
+            return folder
+    return None
 
 
 def find_map(map: PathLike, maps_dir: PathLike | None = None) -> Path:
@@ -65,9 +69,9 @@ def _is_path(name: object) -> bool:
 
 def _folders(kind: str, chosen: PathLike | None) -> list[Path]:
     if chosen is not None:
-        return [Path(chosen).expanduser()]
+        return [expanded(chosen)]
     roots = (os.environ.get("GRIDNAV_DATA"), "data", download_folder())
-    return [Path(root).expanduser() / kind for root in roots if root]
+    return [expanded(root) / kind for root in roots if root]
 
 
 def _find(kind: str, names: Sequence[str], suffix: str, folders: Sequence[Path]) -> Path:

@@ -88,10 +88,8 @@ class Renderer:
             return
         if lines.fill is not None:
             pygame.draw.polygon(surface, lines.fill, points)
-        if lines.width > 1:
-            pygame.draw.lines(surface, lines.colour, lines.closed, points, lines.width)
-        else:
-            pygame.draw.aalines(surface, lines.colour, lines.closed, points)
+        # Not aalines: on a surface of 24 bits, the original pygame's reads out of bounds.
+        pygame.draw.lines(surface, lines.colour, lines.closed, points, lines.width)
 
     def _draw_marks(self, frame: Array, marks: Marks) -> None:
         size = max(marks.min_pixels, round(marks.size * self._scale))

@@ -35,13 +35,22 @@ def test_editing_a_shared_helper_never_runs_stale_code(copy):
     assert probe() == "2 0\n"
 
 
-def test_everything_works_with_no_writable_cache(copy):
+def test_everything_works_with_no_writable_cache_and_no_home(copy):
     # A file in place of a folder stops even root.
     for package in (copy / "gym_gridnav").rglob("__init__.py"):
         (package.parent / "__pycache__").touch()
-    nowhere = copy / "gym_gridnav" / "py.typed" / "home"
-    variables = {"HOME": nowhere, "XDG_CACHE_HOME": nowhere, "NUMBA_CACHE_DIR": None}
-    assert [run_python("-c", PROBE, cwd=copy, **variables) for _ in range(2)] == ["1 0\n"] * 2
+    nameless = "import pwd; pwd.getpwuid = {}.__getitem__"  # as under `docker run --user 12345`
+    steps = """
+import gymnasium, gym_gridnav.io
+env = gymnasium.make("gridnav/Maze-v0")
+env.reset()
+print(env.step(4)[1], gym_gridnav.io.lookup.find_map("sample-open").name)
+"""
+    variables = {"HOME": None, "XDG_CACHE_HOME": None, "NUMBA_CACHE_DIR": None}
+    out = run_python("-c", nameless + steps, cwd=copy, GRIDNAV_DATA=ROOT / "data", **variables)
+    assert out == "-0.01 sample-open.map\n"
+    assert [file.name for file in copy.iterdir()] == ["gym_gridnav"]
+    assert not list(copy.rglob("*.nbc"))
 
 
 def test_the_bounds_checked_run_really_checks_bounds():

@@ -83,6 +83,12 @@ def test_missing_files_and_folders(tmp_path):
         load_map(tmp_path)
 
 
+def test_names_with_accents_spaces_or_a_tilde(workdir):
+    for name in ("données é/carte 1.map", "~draft.map"):
+        save_map(name, [[0, 1]])
+        assert load_map(name).tolist() == load_map(workdir / name).tolist() == [[0, 1]]
+
+
 def test_saving(tmp_path):
     path = tmp_path / "new" / "folder" / "a.map"
     save_map(path, GRID)
