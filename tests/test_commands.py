@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import os
 import signal
@@ -10,7 +11,7 @@ from PIL import Image
 
 from gym_gridnav.core.scene import ALARM
 from gym_gridnav.envs.registry import ENVIRONMENTS
-from gym_gridnav.io import load_instance, load_scen, save_map, save_paths
+from gym_gridnav.io import load_instance, load_scen, save_map, save_paths, save_scen
 from tests.helpers import read_gif
 
 
@@ -32,6 +33,10 @@ def test_demo(gridnav):
 def test_list(gridnav):
     assert [row["id"] for row in json.loads(gridnav("list --json")[1])] == list(ENVIRONMENTS)
     assert "gridnav/MAPF-v0" in gridnav("list")[1]
+
+
+def test_version(gridnav):
+    assert gridnav("--version")[:2] == (0, importlib.metadata.version("gym_gridnav") + "\n")
 
 
 def test_preview(gridnav):
@@ -109,6 +114,9 @@ def test_rollout_of_several_maps(gridnav, workdir):
     ("line", "cause"),
     [
         ("preview nowhere", "gridnav fetch"),
+        ("preview", "give the map once"),
+        ("validate a.npy --paths b.npy --map sample-open", "give the paths once"),
+        ("validate paths.npy --map rooms", "is a generator"),
         ("preview data", "no map 'data'"),
         ("preview paths.npy", "not UTF-8"),
         ("preview sample-open --out a.bmp", ".png"),
@@ -158,6 +166,24 @@ main("rollout --steps 20000 --k 50 --out {out}".split())
     done = subprocess.run([sys.executable, "-c", code], env={**os.environ, "TMPDIR": str(workdir)})
     assert done.returncode == (-stop if stop == signal.SIGKILL else 128 + stop)
     assert [file.read_text() for file in out.parent.iterdir()] == ["earlier"]
+
+
+def test_a_plan_for_another_scenario_or_with_swapped_axes_gets_a_hint(gridnav):
+    depot = load_instance("sample-depot", k=20)
+    save_map("yard.map", depot.grid)
+    save_scen("yard-random-1.scen", depot.starts, depot.goals)
+    save_scen("yard-even-7.scen", depot.goals, depot.starts)
+    save_paths("plan.npy", [depot.goals])
+    status, out, _ = gridnav("validate plan.npy --map yard.map --check_goals")
+    assert status == 1
+    assert "checked against yard-random-1.scen" in out
+    assert out.endswith("try --scen yard-even-7\n")
+    assert gridnav("playback plan.npy --map yard.map --out found.gif")[::2] == (0, "")
+    gridnav("playback --paths plan.npy --map yard.map --scen even-7 --out named.gif")
+    assert np.array_equal(read_gif("found.gif")[0], read_gif("named.gif")[0])
+
+    save_paths("plan.npy", [depot.goals[:, ::-1]])
+    assert "x and y swapped" in gridnav("validate --paths plan.npy --map yard.map")[1]
 
 
 def test_another_solvers_collision_is_named_and_drawn(gridnav, workdir):

@@ -21,9 +21,10 @@ def challenge(
     gif: Annotated[Path | None, Option(help="Record all episodes as a .gif or .mp4.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score a robot's actor; the exit status is 1 unless it always succeeds.
+    """Score a robot's actor.
 
-    Any other option, such as --noise false, is a setting of the environment.
+    The exit status is 1 unless it always succeeds. Any other option, such as --noise false, is a
+    setting of the environment.
     """
     from gym_gridnav.cli.settings import make_env, parse_settings
     from gym_gridnav.core import checks

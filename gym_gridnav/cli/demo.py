@@ -12,7 +12,7 @@ def demo(
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Plan for 50 agents on a built-in map, run them, validate their paths and animate them."""
+    """Plan for 50 agents, run them, validate and animate."""
     from gym_gridnav.core import checks
     from gym_gridnav.envs.mapf import MAPFEnv
     from gym_gridnav.planners.mapf.solver import solve

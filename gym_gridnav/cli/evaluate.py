@@ -14,7 +14,7 @@ def evaluate(
     ] = None,
     planner: Annotated[str | None, Option(help="ours, or module:function of an instance.")] = None,
     seeds: Annotated[int, Option(help="Episodes for each task.")] = 10,
-    first_seed: Annotated[int, Option("--first_seed")] = 0,
+    first_seed: Annotated[int, Option("--first_seed", help="The others count up.")] = 0,
     time_limit: Annotated[float, Option("--time_limit", help="Seconds for our planner.")] = 10,
     max_iterations: Annotated[
         int | None, Option("--max_iterations", help="For our planner.")
@@ -31,9 +31,10 @@ def evaluate(
     scen_dir: options.ScenDir = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score a policy or a MAPF planner over --env ID..., --maps MAP... and --k COUNT...
+    """Score a policy or a MAPF planner.
 
-    Any other option is a setting of the environments. The exit status is 1 if a case fails.
+    It runs over all of --env ID..., --maps MAP... and --k COUNT..., and any other option is a
+    setting of the environments. The exit status is 1 if a case fails.
     """
     from gym_gridnav.cli.settings import check_names, parse_settings
     from gym_gridnav.evaluation import sweep

@@ -1,13 +1,19 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from typer import Option
+from typer import Argument, Option
+
+from gym_gridnav.core.errors import SettingError
+
+Value = TypeVar("Value")
 
 DEFAULT_AGENTS = 10
 
 Map = Annotated[str, Option("--map", help="A map's name or path.")]
+Plan = Annotated[Path | None, Argument(help="The plan: .npy, lacam3 or EECBS text.")]
+Paths = Annotated[Path | None, Option("--paths", help="The plan, as an option instead.")]
 Scen = Annotated[
     str | None, Option("--scen", help="A scenario's name or path.  [default: random-1]")
 ]
@@ -34,3 +40,11 @@ OnGoal = Annotated[str, Option("--on_goal", help="What an agent does on arrival:
 Animation = Annotated[Path, Option("--out", help="The .gif or .mp4 to write.")]
 Fps = Annotated[float, Option("--fps", help="Frames per second.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def either(name: str, argument: Value | None, option: Value | None) -> Value:
+    """What was given as the command's argument or as its option of that name."""
+    given = [value for value in (argument, option) if value is not None]
+    if len(given) != 1:
+        raise SettingError(f"give the {name} once: as the first argument, or as --{name}")
+    return given[0]

@@ -6,7 +6,7 @@ from typer import Argument, Context, Option
 
 def play(
     context: Context,
-    env: Annotated[str, Argument(help="An id from `gridnav list`, or just its name, as in Maze.")],
+    env: Annotated[str, Argument(help="An id or its name, as in Maze; or a level's file.")],
     record: Annotated[Path | None, Option(help="Also write the game as a .gif or .mp4.")] = None,
     fps: Annotated[
         float | None, Option(help="Ticks, or repeats of a held key, per second.")
@@ -22,6 +22,8 @@ def play(
     from gym_gridnav.play import play_discrete
 
     settings = parse_settings(context.args)
+    if Path(env).suffix and Path(env).is_file():
+        env, settings["level"] = "gridnav/KeyDoor-v0", Path(env)
     if "follow" in (setting_names(env) or []):
         settings.setdefault("follow", True)
     with make_env(env, settings) as game:

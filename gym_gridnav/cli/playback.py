@@ -9,7 +9,8 @@ from gym_gridnav.cli.output import note, progress_bar, report
 
 def playback(
     map: options.Map,
-    paths: Annotated[Path, Option(help="The plan: .npy, lacam3 or EECBS text.")],
+    file: options.Plan = None,
+    paths: options.Paths = None,
     out: options.Animation = Path("results/playback.gif"),
     scen: options.Scen = None,
     k: options.PlanAgents = None,
@@ -28,20 +29,19 @@ def playback(
 ) -> None:
     """Animate a plan, valid or not, with its collisions marked."""
     from gym_gridnav.cli.sources import Source, load_plan
-    from gym_gridnav.core.errors import GridnavError
     from gym_gridnav.recording import animate_paths
 
-    source, plan = Source(map, scen, offset, maps_dir, scen_dir), load_plan(paths, k)
-    grid, goals = source.grid, None
-    try:
+    source = Source(map, scen, offset, maps_dir, scen_dir)
+    grid, plan = source.grid, load_plan(options.either("paths", file, paths), k)
+    goals = None
+    if scen is not None:
         instance = source.scenario(plan.shape[1])
-        if (instance.starts == plan[0]).all():
-            goals = instance.goals
-    except (FileNotFoundError, GridnavError):
-        if source.names_scenario:
-            raise
+        goals = instance.goals if (instance.starts == plan[0]).all() else None
+    elif match := source.scenario_with_starts(plan[0]):
+        _, goals = match
     if goals is None:
         note("Goals are not drawn: no scenario has this plan's starts. See --scen and --offset.")
+
     with progress_bar(str(out)) as progress:
         animate_paths(
             grid,

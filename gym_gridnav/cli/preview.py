@@ -10,7 +10,8 @@ _WIDEST_TEXT = 200
 
 
 def preview(
-    map: Annotated[str, Argument(help="A map's name or path.")],
+    name: Annotated[str | None, Argument(help="A map's name or path.")] = None,
+    map: Annotated[str | None, Option(help="The same, as an option instead.")] = None,
     out: Annotated[Path | None, Option(help="Draw the map into this .png.")] = None,
     maps_dir: options.MapsDir = None,
     as_json: options.Json = False,
@@ -23,7 +24,7 @@ def preview(
     from gym_gridnav.io.video import save_picture
     from gym_gridnav.render.renderer import Renderer
 
-    file = find_map(map, maps_dir)
+    file = find_map(options.either("map", name, map), maps_dir)
     grid = load_map(file)
     rows, cols = grid.shape
     sizes = Terrain.of(grid).region_size

@@ -1,18 +1,21 @@
-from pathlib import Path
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from gym_gridnav.cli import options
 from gym_gridnav.cli.output import report
 
 if TYPE_CHECKING:
+    from gym_gridnav.cli.sources import Source
+    from gym_gridnav.core.arrays import Array
     from gym_gridnav.sim.mapf.validate import Verdict
 
 
 def validate(
-    paths: Annotated[Path, Argument(help="The plan: .npy, lacam3 or EECBS text.")],
     map: options.Map,
+    file: options.Plan = None,
+    paths: options.Paths = None,
     scen: options.Scen = None,
     k: options.PlanAgents = None,
     offset: options.Offset = 0,
@@ -33,7 +36,8 @@ def validate(
 
     if on_goal == "vanish" and not check_goals:
         raise SettingError("--on_goal vanish needs --check_goals")
-    source, plan = Source(map, scen, offset, maps_dir, scen_dir), load_plan(paths, k)
+    source = Source(map, scen, offset, maps_dir, scen_dir)
+    plan = load_plan(options.either("paths", file, paths), k)
     grid, starts, goals = source.grid, None, None
     if check_goals:
         instance = source.scenario(plan.shape[1])
@@ -41,8 +45,24 @@ def validate(
     verdict = validate_paths(
         grid, plan, starts, goals, connectivity, strict_diagonals=strict_diagonals, on_goal=on_goal
     )
+    lines = [describe(verdict, plan.shape[1]), *_hints(verdict, source, plan)]
     result = {**verdict, "goals_checked": check_goals}
-    report(result, describe(verdict, plan.shape[1]), as_json, failed=not verdict["ok"])
+    report(result, "\n".join(lines), as_json, failed=not verdict["ok"])
+
+
+def _hints(verdict: "Verdict", source: "Source", plan: "Array") -> Iterator[str]:
+    """For a plan that may be right, but checked against the wrong thing."""
+    from gym_gridnav.sim.mapf.validate import validate_paths
+
+    if verdict["success"] is not None:
+        yield f"Starts and goals were checked against {source.scen_file}."
+    is_misplaced = (error := verdict["first_error"]) and error["type"] == "wrong_start"
+    if is_misplaced and (match := source.scenario_with_starts(plan[0])):
+        yield f"The plan has the starts of another scenario: try --scen {match[0].stem}"
+    elif verdict["num_out_of_bounds"] or verdict["num_on_obstacle"]:
+        swapped = validate_paths(source.grid, plan[..., ::-1])
+        if not (swapped["num_out_of_bounds"] or swapped["num_on_obstacle"]):
+            yield "With x and y swapped, the plan would fit the map."
 
 
 def describe(verdict: "Verdict", agents: int) -> str:

@@ -36,10 +36,11 @@ def import_users_object(reference: str) -> Any:
 
 
 def find_spec(env_id: str) -> EnvSpec:
-    """Ours may be named without the ``gridnav/`` before and the version after."""
+    """Ours may be named in any letter case, and without the ``gridnav/`` and the version."""
+    ours = {name.lower(): name for name in gymnasium.registry if name.startswith("gridnav/")}
     for name in (f"gridnav/{env_id}", f"gridnav/{env_id}-v0", f"{env_id}-v0"):
-        if name in gymnasium.registry:
-            return gymnasium.registry[name]
+        if (known := ours.get(name.lower(), name)) in gymnasium.registry:
+            return gymnasium.registry[known]
     module, _, name = env_id.rpartition(":")
     try:
         if module:

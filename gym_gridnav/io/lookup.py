@@ -1,6 +1,7 @@
 """Finding maps and scenarios by their benchmark names."""
 
 import difflib
+import glob
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -44,13 +45,16 @@ def find_scen(scen: PathLike, map_file: Path | None, scen_dir: PathLike | None =
     """The file that a path, a whole name or a map's suffix such as ``random-1`` stands for."""
     if _is_path(scen):
         return as_path(scen)
-    names, folders = [str(scen)], _folders(SCENARIOS, scen_dir)
-    if map_file is not None:
-        names.insert(0, f"{map_file.stem}-{scen}")
-        if scen_dir is None:  # A map's own scenarios come before those of a namesake elsewhere.
-            beside = [map_file.parent, map_file.resolve().parent.parent / SCENARIOS]
-            folders = beside + folders
-    return _find("scenario", names, ".scen", folders)
+    names = [str(scen)] if map_file is None else [f"{map_file.stem}-{scen}", str(scen)]
+    return _find("scenario", names, ".scen", _scenario_folders(map_file, scen_dir))
+
+
+def scens_of(map_file: Path, scen_dir: PathLike | None = None) -> list[Path]:
+    """The scenarios that are named after a map, the default one first."""
+    pattern = f"{glob.escape(map_file.stem)}-*.scen"
+    folders = _scenario_folders(map_file, scen_dir)
+    files = [file for folder in folders for file in sorted(folder.glob(pattern))]
+    return sorted(files, key=lambda file: file.stem != f"{map_file.stem}-{DEFAULT_SCENARIO}")
 
 
 def find_usual_scen(map_file: Path, scen_dir: PathLike | None = None) -> Path | None:
@@ -65,6 +69,14 @@ def find_usual_scen(map_file: Path, scen_dir: PathLike | None = None) -> Path | 
 
 def _is_path(name: object) -> bool:
     return not isinstance(name, str) or Path(name).name != name or Path(name).is_file()
+
+
+def _scenario_folders(map_file: Path | None, chosen: PathLike | None) -> list[Path]:
+    folders = _folders(SCENARIOS, chosen)
+    if map_file is None or chosen is not None:
+        return folders
+    # A map's own scenarios come before those of a namesake elsewhere.
+    return [map_file.parent, map_file.resolve().parent.parent / SCENARIOS, *folders]
 
 
 def _folders(kind: str, chosen: PathLike | None) -> list[Path]:

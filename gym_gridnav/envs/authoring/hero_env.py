@@ -58,7 +58,7 @@ def create_world_from_string_map(
     ``legend`` maps a character to ``(name, rgb)``, optionally with a shape and a layer. ``.`` is
     empty, and ``H`` is the hero, whose looks the legend may give too.
     """
-    rows = read_sketch(level).rows(legend)
+    rows = read_sketch(level).rows({letter: looks[0] for letter, looks in legend.items()})
     world = GridWorld((len(rows), len(rows[0])))
     for row, line in enumerate(rows):
         for col, letter in enumerate(line):

@@ -1,6 +1,6 @@
 """Levels as text."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,13 +21,14 @@ class Sketch:
     def of(cls, lines: Iterable[str]) -> Self:
         return cls(tuple((number, line) for number, line in enumerate(lines, 1) if line.strip()))
 
-    def rows(self, letters: Collection[str]) -> tuple[str, ...]:
-        """Equally long rows of floor, ``letters`` and exactly one hero, or a ``LevelError``."""
+    def rows(self, names: Mapping[str, str]) -> tuple[str, ...]:
+        """Equal rows of floor, the letters in ``names`` and one hero, or a ``LevelError``."""
         rows = tuple(line.strip() for _, line in self.lines)
         if not rows:
             raise LevelError(f"{self.file or 'the level'} is empty")
         check_cells(len(rows), len(rows[0]))
-        known = {FLOOR_LETTER, HERO_LETTER, *letters}
+        names = {FLOOR_LETTER: "floor", HERO_LETTER: "hero", **names}
+        known = set(names)
         used = set().union(*rows)
         # The wrong case is forgiven only where case cannot be what tells two tiles apart.
         if not any(x != x.swapcase() and {x, x.swapcase()} <= known for x in used):
@@ -38,7 +39,8 @@ class Sketch:
         for index, row in enumerate(rows):
             if strange := set(row) - known:
                 col = min(map(row.index, strange))
-                cause = f"unknown character {row[col]!r} (known: {' '.join(sorted(known))})"
+                listed = ", ".join(f"{letter} {name}" for letter, name in names.items())
+                cause = f"unknown character {row[col]!r} (known: {listed})"
                 raise self._error(index, col, cause)
             if len(row) != len(rows[0]):
                 cause = f"the rows are ragged: this has {len(row)} cells, the first {len(rows[0])}"
@@ -69,7 +71,7 @@ class Level(Immutable):
     @classmethod
     def from_sketch(cls, sketch: Sketch, legend: Mapping[str, Tile] | None = None) -> Self:
         whole = extended_legend(legend)
-        return cls(sketch.rows(whole), whole)
+        return cls(sketch.rows({letter: tile.name for letter, tile in whole.items()}), whole)
 
     @property
     def shape(self) -> tuple[int, int]:
