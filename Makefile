@@ -15,7 +15,7 @@ test: lint .oldest/installed
 	$(BIN)/pytest -q -n 2
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not slow"
 	PYTHONPATH=$(CURDIR)/.oldest $(BIN)/pytest -q -n 2 tests/test_contract.py tests/test_docs.py \
-		tests/test_play.py tests/test_recording.py -k "not (contract and (expert or trains or copies))"
+		tests/test_play.py tests/test_recording.py -k "not (expert or trains or copies or commands)"
 
 test-install:
 	tests/installed/run $(PYTHON) $(OLDEST_GYMNASIUM)
@@ -35,6 +35,7 @@ bench: .venv/installed-dev
 
 gallery: .venv/installed
 	$(BIN)/python examples/make_gallery.py
+	$(BIN)/python examples/make_figures.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -17,7 +17,7 @@ GALLERY = {
     "maze": ("Maze", {"height_range": 10, "width_range": 10}, 3, 1),
     "key-door": ("KeyDoorRandom", {"size": 11, "rooms": 5, "keys": 3}, 1, 1),
     "explorer": ("MazeExplorerEat", {"size": 14, "num_apples": 10, "num_poison": 6}, 0, 3),
-    "robot": ("RandomMini", {}, 4, 6),
+    "robot": ("RandomMini", {}, 3, 6),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

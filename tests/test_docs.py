@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.helpers import ROOT, read_gif
+from gym_gridnav.io import load_instance, save_map, save_scen
+from tests.helpers import ROOT, read_gif, run_python
 from tests.keyboard import scripted
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,10 +25,47 @@ def test_the_manuals_code_runs(page, workdir):
         runpy.run_path(str(script), run_name="__main__")
 
 
+def command_lines(page):
+    """Those of shell blocks and of the table of commands, without what is optional."""
+    text = page.read_text().replace("\\\n", "")
+    found = re.findall(r"^(?:\| `)?gridnav ([^`#\[\n]+)", text, re.MULTILINE)
+    return [line for line in found if not line.startswith("fetch")]  # That needs the network.
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [p for p in PAGES if command_lines(p)], ids=lambda page: page.name)
+def test_the_manuals_commands_run(page, workdir, gridnav, monkeypatch):
+    text = page.read_text()
+    for level in re.findall(r"^printf '(.*)' > level.txt", text, re.MULTILINE):
+        (workdir / "level.txt").write_text(level.replace("\\n", "\n"))
+    if "my_file" in text:
+        own = [block for block in python_blocks(page) if re.search("def plan|class MyActor", block)]
+        (workdir / "my_file.py").write_text(own[0].partition("\nreport =")[0])
+        monkeypatch.delitem(sys.modules, "my_file", raising=False)
+    if "results/mapf.zip" in text:
+        run_python(ROOT / "examples/train_mapf.py", "--steps", 1, "--episodes", 1, cwd=workdir)
+    for name in ("den312d", "random-32-32-10"):  # A sample stands in for the official maps.
+        save_map(f"official/mapf-map/{name}.map", (rooms := load_instance("sample-rooms")).grid)
+        save_scen(f"official/scens/{name}-random-1.scen", rooms.starts, rooms.goals)
+    monkeypatch.setenv("GRIDNAV_DATA", "official")
+    gridnav("solve --map den312d --no_refine --out plan.txt")
+
+    for line in command_lines(page):
+        with scripted():
+            status, out, errors = gridnav(line)
+        # The manual's actor is only a beginning, and need not win.
+        assert status == 0 or (status == 1 and "MyActor" in line), (line, out, errors)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    links = re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', page.read_text())
+    for target, anchor in links:
+        file = page.parent / (target or page.name)
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text().lower(), re.MULTILINE)
+            assert anchor.replace("-", " ") in headings, (target, anchor)
 
 
 @pytest.fixture
@@ -74,7 +112,8 @@ def test_monte_carlo(example):
 
 
 @pytest.mark.slow
-def test_the_gallery_can_be_recorded_again(example, workdir):
-    example("make_gallery.py", "--out", "gallery")
-    recorded = {file.name for file in (workdir / "gallery").iterdir()}
-    assert recorded == {file.name for file in (ROOT / "docs" / "gallery").iterdir()}
+@pytest.mark.parametrize("folder", ["gallery", "figures"])
+def test_the_pictures_can_be_drawn_again(example, workdir, folder):
+    example(f"make_{folder}.py", "--out", folder)
+    drawn = {file.name for file in (workdir / folder).iterdir()}
+    assert drawn == {file.name for file in (ROOT / "docs" / folder).iterdir()}

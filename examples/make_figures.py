@@ -1,0 +1,116 @@
+"""Draws the manual's pictures. Every panel is what an environment really showed or returned."""
+
+import argparse
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from gym_gridnav import MAPFInstance
+
+# For each encounter on a 2×3 map: the starts and the actions.
+ENCOUNTERS = {
+    "Following": ([(0, 0), (0, 1)], [1, 1]),
+    "One cell": ([(0, 0), (0, 2)], [1, 4]),
+    "A swap": ([(0, 0), (0, 1)], [1, 4]),
+}
+ARROWS = {1: "→", 4: "←"}
+
+
+def play(name, steps=0, seed=0, **settings):
+    """The environment after some of the expert's steps."""
+    env = gymnasium.make(f"gridnav/{name}-v0", **settings).unwrapped
+    env.reset(seed=seed)
+    for _ in range(steps):
+        env.step(env.expert_action())
+    return env
+
+
+def picture(env):
+    """The frame without its caption and margins."""
+    frame = env.frame()[32:]
+    rows, cols = np.nonzero(frame.min(axis=2) < 255)
+    return frame[rows.min() : rows.max() + 1, cols.min() : cols.max() + 1]
+
+
+def collisions():
+    for title, (starts, actions) in ENCOUNTERS.items():
+        instance = MAPFInstance(np.zeros((2, 3)), starts, goals=[(1, 2), (1, 0)])
+        moves = ", ".join(f"{agent} {ARROWS[action]}" for agent, action in enumerate(actions))
+        yield f"{title}: {moves}", picture(play("MAPF", instance=instance))
+        for rule in ("block", "priority", "allow"):
+            env = play("MAPF", instance=instance, collisions=rule)
+            env.step(actions)
+            yield f"after {rule}", picture(env)
+
+
+def maps():
+    for generator in ("random", "rooms", "maze", "warehouse"):
+        yield generator, picture(play("MAPF", map=generator, size=24, num_agents=6))
+
+
+def views():
+    env = play("MAPF", size=9, num_agents=5, obs_radius=2, observation="guided", seed=2)
+    yield "the map", picture(env)
+    planes = {0: "agent 0: obstacles", 1: "agents", 2: "its goal", 6: "guided: go left"}
+    for plane, title in planes.items():
+        yield title, env.observe()[0, plane]
+
+
+def mazes():
+    for ratio in (0, 0.75, 1):
+        env = play("Maze", height_range=14, width_range=14, nr_ratio=ratio)
+        yield f"nr_ratio={ratio}", picture(env)
+
+
+def key_door():
+    for steps in (0, 25):
+        yield f"vault, step {steps}", picture(play("KeyDoor", steps, level="vault"))
+    yield "its pixels observation", play("KeyDoor", 25, level="vault").observe()
+
+
+def games():
+    for name in ("Beacon", "Freeway", "Platformer"):
+        yield name, picture(play(name, 2, seed=1))
+
+
+def explorer():
+    yield "Eat", picture(play("MazeExplorerEat", 60))
+    yield "the same with follow=True", picture(play("MazeExplorerEat", 60, follow=True))
+    yield "Explore: seen tiles, and home", picture(play("MazeExplorerExplore", 300))
+
+
+def robot():
+    for name, steps in (("RandomMini", 120), ("AisleTurn", 350), ("TJunction", 350)):
+        yield name, picture(play(name, steps, seed=3))
+    yield "Corridor", picture(play("Corridor", 350))
+
+
+def save(file, panels, columns):
+    rows = len(panels) // columns
+    tallest = max(image.shape[0] / image.shape[1] for _, image in panels)
+    figure = Figure((8, rows * (8 / columns * min(1, tallest) + 0.35)), layout="constrained")
+    for axes, (title, image) in zip(figure.subplots(rows, columns).flat, panels, strict=True):
+        axes.imshow(image, cmap="Greys" if image.ndim == 2 else None)
+        axes.set_title(title, fontsize=10)
+        axes.set(xticks=[], yticks=[], frame_on=image.ndim == 2)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    whole = Image.fromarray(np.asarray(canvas.buffer_rgba())[..., :3])
+    whole.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=2).save(file, optimize=True)
+
+
+COLUMNS = {collisions: 4, robot: 2}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--out", type=Path, default=Path("docs/figures"))
+folder = parser.parse_args().out
+folder.mkdir(parents=True, exist_ok=True)
+
+for draw in (collisions, maps, views, mazes, key_door, games, explorer, robot):
+    drawn = list(draw())
+    save(folder / f"{draw.__name__}.png", drawn, COLUMNS.get(draw, len(drawn)))
+print(f"Wrote the figures in {folder}")
