@@ -239,6 +239,17 @@ def test_the_expert(mode, episodes, at_least):
     assert np.mean(scores) >= at_least
 
 
+@pytest.mark.parametrize("seed", [11, 34])
+def test_the_expert_gets_home_where_it_comes_to_rest_against_a_corner(seed):
+    env = ExplorerEnv("explore")
+    env.reset(seed=seed)
+    for _ in range(10_000):
+        _, _, terminated, _, info = env.step(env.expert_action())
+        if terminated:
+            break
+    assert info["is_success"]
+
+
 def test_play_ticks_while_keys_are_held_and_pauses_otherwise():
     forward, right = ord("w"), ord("d")
     script = 1, down(forward), 0.2, down(right), 0.2, up(forward) + up(right), 1, tap(ord("v"))

@@ -69,7 +69,10 @@ def saved_policy(contents: bytes, env: Env, seed: int) -> Callable[[Any], Any]:
     try:
         policy.load_state_dict(weights)
     except RuntimeError:
-        raise FileFormatError("the model was trained on other observations or actions") from None
+        raise FileFormatError(
+            "the model was trained on other observations or actions: "
+            "give the settings of its training, such as observation and obs_radius"
+        ) from None
     torch.set_num_threads(1)
     torch.manual_seed(seed)
 

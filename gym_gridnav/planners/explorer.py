@@ -95,7 +95,11 @@ def _choose(
     best, best_turns = math.inf, _HEADINGS
     here = field[int(y / _SPACING), int(x / _SPACING)]
     for turns in range(-_HEADINGS // 2 + 1, _HEADINGS // 2 + 1):
-        dx, dy = math.sin(heading + turns * TURN), math.cos(heading + turns * TURN)
+        bearing = heading + turns * TURN
+        # The agent moves one axis at a time, so a corner can stop it where a line would pass.
+        if not _is_safe(walls, poison, x, y, bearing, 0.0, FORWARD):
+            continue
+        dx, dy = math.sin(bearing), math.cos(bearing)
         way = 0.0
         while way < _SIGHT:
             way += 0.2 if way < 1.9 else 1.0  # as finely as it drives off, lest it miss a corner
