@@ -23,7 +23,7 @@ FAMILIES = [
     ("RandomMini", {"resolution": 0.03}, {"resolution": 0.0095}),
     ("AisleTurn", {"resolution": 0.03}, {"resolution": 0.0095}),
 ]
-EXPERT_EPISODES, EXPERT_STEPS = 4, 500
+EXPERT_EPISODES, EXPERT_STEPS = 4, 500  # at most
 
 
 def _seconds(name, settings):

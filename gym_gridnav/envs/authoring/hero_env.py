@@ -38,9 +38,10 @@ class HeroEnv(GridEnv):
         return thing.pos != before
 
     def is_open(self, world: GridWorld, cell: Cell) -> bool:
-        if not world.inside(cell):
-            return False
-        return not any(thing.name in self.blocking for thing in world.at(cell))
+        for thing in world.at(cell):
+            if thing.name in self.blocking:
+                return False
+        return world.inside(cell)
 
     def get_gridstate(self, state: State) -> tuple[Sequence[int], list[GridObject]]:
         world, hero = state["world"], state["hero"]

@@ -153,8 +153,10 @@ class GridWorld:
             raise SettingError(f"{thing.name!r} at {cell} would be outside a world of {self.size}")
 
     def _put(self, thing: GridObject, cell: Cell) -> None:
-        # Oldest first, so that the order does not depend on the way the objects came.
-        self._on_cell[cell] = tuple(sorted((*self.at(cell), thing), key=self._objects.__getitem__))
+        sharing = (*self._on_cell.get(cell, ()), thing)
+        if len(sharing) > 1:  # Oldest first, so that the order does not depend on how they came.
+            sharing = tuple(sorted(sharing, key=self._objects.__getitem__))
+        self._on_cell[cell] = sharing
 
     def _lift(self, thing: GridObject) -> None:
         sharing = self._on_cell.pop(thing.pos)
