@@ -3,7 +3,7 @@
 import gymnasium
 import numpy as np
 
-from benchmarks.harness import single_rate, threads_row, vector_rate, yardstick_row
+from benchmarks.harness import single_rate, threads_rows, vector_rate, yardstick_row
 from benchmarks.rows import Row
 
 EAT, EXPLORE = "gridnav/MazeExplorerEat-v0", "gridnav/MazeExplorerExplore-v0"
@@ -14,7 +14,7 @@ def steps():
     for name, env_id in (("Eat", EAT), ("Explore", EXPLORE)):
         yield yardstick_row(f"Explorer step, {name}", single_rate(env_id), 5)
         yield yardstick_row(f"Explorer step, {name}, 1,024 envs", vector_rate(env_id, 1024), 45)
-    yield threads_row("Explorer step, Eat", EAT, 8192)
+    yield from threads_rows("Explorer step, Eat", EAT, 8192)
     large = single_rate(EAT, size=201, num_apples=2000, num_poison=2000, num_sensors=90)
     yield yardstick_row("Explorer step, 201×201, 4,000 items, 90 sensors", large)
 

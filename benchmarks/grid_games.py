@@ -1,6 +1,6 @@
 """Key-door levels, and games written in plain Python."""
 
-from benchmarks.harness import peer, single_rate, threads_row, vector_rate, yardstick_row
+from benchmarks.harness import peer, single_rate, threads_rows, vector_rate, yardstick_row
 from benchmarks.rows import Row
 
 RANDOM = "gridnav/KeyDoorRandom-v0"
@@ -12,7 +12,7 @@ def key_door():
     batch, theirs = vector_rate(RANDOM, 1024, observation="window"), peer("xminigrid")["steps"]
     yield Row(f"{work}, 1,024 envs", batch, "steps/s", "xminigrid", theirs, 20)
     yield yardstick_row(f"{work}, 1,024 envs", batch, 375)
-    yield threads_row(work, RANDOM, 65_536, observation="window")
+    yield from threads_rows(work, RANDOM, 65_536, observation="window")
     yield yardstick_row("KeyDoor step, pixels", single_rate("gridnav/KeyDoor-v0"), 4)
     yield yardstick_row("KeyDoor step, pixels, 64 envs", vector_rate("gridnav/KeyDoor-v0", 64))
     yield yardstick_row("KeyDoorRooms step, pixels", single_rate("gridnav/KeyDoorRooms-v0"))

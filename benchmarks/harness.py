@@ -3,11 +3,13 @@
 import functools
 import json
 import multiprocessing
+import operator
 import subprocess
 import sys
 import time
 import timeit
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import gymnasium
@@ -106,9 +108,16 @@ def yardstick_row(work, ours, at_least=None, unit="steps/s"):
     return Row(work, ours, unit, "Y", peer("minigrid")["steps"], at_least)
 
 
-def threads_row(work, env_id, num_envs, unit="steps/s", units=1, **settings):
-    """The two take turns, so that a noisy neighbour slows both alike."""
+def threads_rows(work, env_id, num_envs, unit="steps/s", units=1, **settings):
+    """Two threads beside one; and what the machine gives two halves that never wait for each other.
+
+    The three take turns, so that a noisy neighbour slows all alike.
+    """
     works = [_vector_work(env_id, num_envs, num_threads=count, **settings) for count in (1, 2)]
-    seconds = [[timeit.timeit(each, number=1) for each in works] for _ in range(15)]
-    one, two = _VECTOR_STEPS * num_envs * units / np.median(seconds, axis=0)
-    return Row(f"{work}, {num_envs:,} envs, 2 threads, wall time", two, unit, "1 thread", one, 1.6)
+    halves = [_vector_work(env_id, num_envs // 2, **settings) for _ in range(2)]
+    with ThreadPoolExecutor(2) as pool:
+        works.append(lambda: list(pool.map(operator.call, halves)))
+        seconds = [[timeit.timeit(each, number=1) for each in works] for _ in range(25)]
+    one, two, unjoined = _VECTOR_STEPS * num_envs * units / np.median(seconds, axis=0)
+    yield Row(f"{work}, {num_envs:,} envs, 2 threads, wall time", two, unit, "1 thread", one, 1.6)
+    yield Row("The same as two separate batches", unjoined, unit, "1 thread", one)

@@ -13,7 +13,7 @@ from benchmarks.harness import (
     reset_rate,
     run_python,
     single_rate,
-    threads_row,
+    threads_rows,
     vector_rate,
 )
 from benchmarks.rows import Row
@@ -35,7 +35,7 @@ def steps():
     yield Row("MAPF reset, the same", reset_rate(MAPF, **same), "resets/s", "pogema", resets, 50)
     batch = vector_rate(MAPF, 64, 64, num_agents=64)
     yield Row("MAPF step, 32×32, 64 agents, 64 envs", batch, UNIT, "pogema", theirs, 60)
-    yield threads_row("MAPF step, 64 agents", MAPF, 1024, UNIT, units=64, num_agents=64)
+    yield from threads_rows("MAPF step, 64 agents", MAPF, 1024, UNIT, units=64, num_agents=64)
     crowd = {"map": "warehouse", "size": (164, 340), "num_agents": 10_000}
     for work, env_id, settings in (
         ("the defaults: 32×32, 8 agents", MAPF, {"num_agents": 8}),

@@ -4,7 +4,7 @@ from benchmarks.harness import (
     peer,
     reset_rate,
     single_rate,
-    threads_row,
+    threads_rows,
     vector_rate,
     yardstick_row,
 )
@@ -22,7 +22,7 @@ def steps():
     yield yardstick_row("Maze step, 10×10, 1,024 envs", vector_rate(MAZE, 1024, **square(10)), 300)
     resets = reset_rate(MAZE, **square(20))
     yield Row("Maze reset, 20×20", resets, "resets/s", "mazelib", peer("minigrid")["mazelib"], 40)
-    yield threads_row("Maze step, 10×10", MAZE, 65_536, **square(10))
+    yield from threads_rows("Maze step, 10×10", MAZE, 65_536, **square(10))
     for observation in ("window", "channels"):
         ours = vector_rate(MAZE, 1024, observation=observation, **square(10))
         yield yardstick_row(f"Maze step, 10×10, {observation}, 1,024 envs", ours)

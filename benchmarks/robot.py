@@ -1,6 +1,6 @@
 """The robot's environments, and our actor's results."""
 
-from benchmarks.harness import reset_rate, single_rate, threads_row, vector_rate, yardstick_row
+from benchmarks.harness import reset_rate, single_rate, threads_rows, vector_rate, yardstick_row
 from benchmarks.rows import Row
 from gym_gridnav import envs
 from gym_gridnav.evaluation.challenge import attempts, score
@@ -16,7 +16,7 @@ def steps():
         "RandomMini step, state, 256 envs", vector_rate(MINI, 256, observation="state"), 30
     )
     yield yardstick_row("RandomMini reset", reset_rate(MINI), 0.06, "resets/s")
-    yield threads_row("RandomMini step, state", MINI, 8192, observation="state")
+    yield from threads_rows("RandomMini step, state", MINI, 8192, observation="state")
     for name in ("AisleTurn", "TJunction"):
         yield yardstick_row(f"{name} step, egocentric", single_rate(f"gridnav/{name}-v0"))
 

@@ -3,10 +3,28 @@
 import os
 import statistics
 import tempfile
+from typing import NamedTuple
 
 from benchmarks.harness import run_python
-from benchmarks.rows import Row
+from benchmarks.rows import duration
 from gym_gridnav.envs.registry import ENVIRONMENTS
+
+MOST_COLD, MOST_WARM = 15, 1.5
+
+
+class Start(NamedTuple):
+    env_id: str
+    cold: float
+    warm: float
+
+    def cells(self):
+        met = self.cold <= MOST_COLD and self.warm <= MOST_WARM
+        return {
+            "Id": self.env_id,
+            "Compiling": duration(self.cold),
+            "Cached": duration(self.warm),
+            f"≤ {MOST_COLD} s and {MOST_WARM} s": "met" if met else "MISSED",
+        }
 
 
 def first_step():
@@ -20,8 +38,7 @@ def first_step():
         with tempfile.TemporaryDirectory() as cache:
             environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
             cold, *warm = (run_python(code, environment)[0] for _ in range(4))
-        yield Row(f"First step of {env_id}, compiling", cold, "s", at_most=15)
-        yield Row(f"First step of {env_id}, cached", statistics.median(warm), "s", at_most=1.5)
+        yield Start(env_id, cold, statistics.median(warm))
 
 
 GROUPS = [first_step]

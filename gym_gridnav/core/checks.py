@@ -63,7 +63,7 @@ def flag(name: str, value: object) -> bool:
 
 def choice(name: str, value: object, options: Collection[str]) -> str:
     """One of ``options``. An integer counts as its digits, so that ``motion=8`` works."""
-    if not isinstance(value, str | Integral) or str(value) not in options:
+    if not isinstance(value, (str, Integral)) or str(value) not in options:
         listed = ", ".join(map(repr, options))
         raise SettingError(f"{name} must be one of {listed}, not {reprlib.repr(value)}")
     return str(value)

@@ -36,10 +36,10 @@ class Shape(Enum):
 
     @classmethod
     def named(cls, name: object) -> "Shape":
-        return cls(checks.choice("shape", getattr(name, "value", name), _SHAPE_NAMES))
+        return _SHAPES[checks.choice("shape", getattr(name, "value", name), _SHAPES)]
 
 
-_SHAPE_NAMES = tuple(shape.value for shape in Shape)
+_SHAPES = {shape.value: shape for shape in Shape}
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Colour, Marks, Scene, Shape, brightness
 from gym_gridnav.sim.tiles.config import KeyDoorConfig
-from gym_gridnav.sim.tiles.legend import HERO_COLOUR
+from gym_gridnav.sim.tiles.legend import HERO_COLOUR, Tile
 from gym_gridnav.sim.tiles.objects import GridObject
 from gym_gridnav.sim.tiles.state import KeyDoorState
 
 _NIGHT: Colour = (28, 30, 38)
 _HALO: Colour = (225, 232, 255)
+_HERO = Tile("hero", HERO_COLOUR, "disc")
 _SIZES = {Shape.SQUARE: 1.0, Shape.ROPE: 1.0, Shape.DISC: 0.7}
 
 
@@ -25,14 +26,13 @@ class Look(Protocol):
 
 
 def state_scene(config: KeyDoorConfig, state: KeyDoorState) -> Scene:
-    groups = [
-        (config.legend[letter], np.argwhere(state.tiles == ord(letter)))
-        for letter in sorted(config.letters_in_use & config.legend.keys())
-    ]
-    hero = GridObject("hero", state.hero.tolist(), HERO_COLOUR, "disc")
+    groups: list[tuple[Look, Array]] = []
+    for letter in sorted(config.letters_in_use & config.legend.keys()):
+        if len(places := np.array((state.tiles == ord(letter)).nonzero()).T):
+            groups.append((config.legend[letter], places))
     held = [name for bit, name in enumerate(config.key_names) if state.keys >> bit & 1]
     caption = f"step {state.t}" + (f"    holding: {', '.join(held)}" if held else "")
-    return _scene(config.shape, [*groups, (hero, state.hero[None])], caption)
+    return _scene(config.shape, [*groups, (_HERO, state.hero[None])], caption)
 
 
 def objects_scene(size: tuple[int, int], objects: Iterable[GridObject], caption: str) -> Scene:
@@ -48,12 +48,12 @@ def _scene(size: tuple[int, int], groups: Sequence[tuple[Look, Array]], caption:
     cells, covered = np.zeros((2, *size), np.uint8)
     palette, marks = [_NIGHT], []
     for look, places in groups:
-        shape = Shape.named(look.shape)
-        if shape is Shape.SQUARE and len(palette) < 256 and not covered[*places.T].any():
-            cells[*places.T] = len(palette)
+        shape, where = Shape.named(look.shape), (places[:, 0], places[:, 1])
+        if shape is Shape.SQUARE and len(palette) < 256 and not covered[where].any():
+            cells[where] = len(palette)
             palette.append(look.rgb)
             continue
-        covered[*places.T] = True
+        covered[where] = True
         if shape is Shape.DISC and brightness(look.rgb) < 60:
             marks.append(Marks(shape, places, _HALO, 0.86, 9))  # It would not show in the dark.
         marks.append(Marks(shape, places, look.rgb, _SIZES.get(shape, 0.88), 5))
