@@ -116,7 +116,6 @@ def test_rollout_of_several_maps(gridnav, workdir):
         ("preview nowhere", "gridnav fetch"),
         ("preview", "give the map once"),
         ("validate a.npy --paths b.npy --map sample-open", "give the paths once"),
-        ("validate paths.npy --map rooms", "is a generator"),
         ("preview data", "no map 'data'"),
         ("preview paths.npy", "not UTF-8"),
         ("preview sample-open --out a.bmp", ".png"),
@@ -184,6 +183,13 @@ def test_a_plan_for_another_scenario_or_with_swapped_axes_gets_a_hint(gridnav):
 
     save_paths("plan.npy", [depot.goals[:, ::-1]])
     assert "x and y swapped" in gridnav("validate --paths plan.npy --map yard.map")[1]
+
+
+def test_a_plans_map_may_have_the_name_of_a_generator(gridnav):
+    save_map("maps/warehouse.map", [[0, 0]])
+    save_paths("plan.npy", [[(0, 0)], [(0, 1)]])
+    for command in ("validate", "playback"):
+        assert gridnav(f"{command} plan.npy --map warehouse --maps_dir maps")[0] == 0
 
 
 def test_another_solvers_collision_is_named_and_drawn(gridnav, workdir):

@@ -141,6 +141,14 @@ def test_the_command_takes_settings_and_records(gridnav):
     assert frames[0].shape[1] > 3 * frames[0].shape[0]
 
 
+def test_the_command_plays_a_levels_file(gridnav, workdir):
+    (workdir / "level.txt").write_text("HKD")
+    with scripted(tap(ord("d"), ord("d"))):
+        assert gridnav("play level.txt --record played.gif")[0] == 0
+    gridnav("rollout --env keydoor --level level.txt --policy expert --out expert.gif")
+    assert np.array_equal(read_gif("played.gif")[0], read_gif("expert.gif")[0])
+
+
 def test_a_crash_keeps_the_recording(maze, tmp_path):
     with pytest.raises(ZeroDivisionError):
         play(maze, tap(K_SPACE), lambda: 1 / 0, record=tmp_path / "a.gif")

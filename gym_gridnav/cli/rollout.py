@@ -53,11 +53,11 @@ def rollout(
     runs = {}
     for name in [maps or map, *more_maps]:
         source = Source(name or "random", scen, offset, maps_dir, scen_dir)
-        label = source.name if name else importing.find_spec(env).name
-        if is_mapf and (source.file or source.names_scenario):
-            task = {"instance": source.instance(k, seed)}
+        if is_mapf and (source.names_scenario or not source.is_generator):
+            label, task = source.name, {"instance": source.instance(k, seed)}
         else:
-            layout = source.file or name
+            label = Path(name).stem if name else importing.find_spec(env).name
+            layout = source.file if maps_dir and not source.is_generator else name
             task = checks.given(map=layout, scen=scen, num_agents=k, offset=offset or None)
         if label in runs:
             raise SettingError(f"two maps are named {label!r}, and would share one file")

@@ -37,7 +37,7 @@ def sample(
         lines.append(f"{agent:5}  {tuple(start)!s:18}{tuple(goal)}")
     if out is not None:
         if out.suffix.lower() == ".scen":
-            if source.file is None:
+            if source.is_generator:
                 raise SettingError(f"a scenario needs a map file, and {map!r} is a generator")
             save_scen(out, starts, goals, grid, f"{name}.map")
         else:

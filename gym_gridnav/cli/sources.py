@@ -22,21 +22,27 @@ from gym_gridnav.sim.mapf.instance import MAPFInstance
 
 
 class Source:
-    """A generator, or a map's file; and the scenario that goes with it."""
+    """A map and its scenario. Where agents can be drawn, the map may also be a generator."""
 
     def __init__(
         self, map: str, scen: str | None, offset: int, maps_dir: Path | None, scen_dir: Path | None
     ) -> None:
-        self.file = None if map in GENERATORS else find_map(map, maps_dir)
-        self.name = map if self.file is None else self.file.stem
+        self.is_generator = map in GENERATORS
         # If the user asked for a scenario, a missing one is an error.
         self.names_scenario = scen is not None or scen_dir is not None or offset != 0
-        self._scen, self._offset, self._scen_dir = scen, offset, scen_dir
+        self._map, self._scen, self._offset = map, scen, offset
+        self._maps_dir, self._scen_dir = maps_dir, scen_dir
+
+    @property
+    def name(self) -> str:
+        return self._map if self.is_generator else self.file.stem
+
+    @functools.cached_property
+    def file(self) -> Path:
+        return find_map(self._map, self._maps_dir)
 
     @functools.cached_property
     def grid(self) -> Array:
-        if self.file is None:
-            raise SettingError(f"this needs a map's file, and {self.name!r} is a generator")
         return load_map(self.file)
 
     @functools.cached_property
@@ -49,7 +55,7 @@ class Source:
     def scenario_with_starts(self, starts: Array) -> tuple[Path, Array] | None:
         """Of all the map's scenarios, the first that has these starts, and its goals."""
         rows = slice(self._offset, self._offset + len(starts))
-        for file in [] if self.file is None else scens_of(self.file, self._scen_dir):
+        for file in scens_of(self.file, self._scen_dir):
             with suppress(GridnavError):  # A scenario that the user did not ask for may be broken.
                 its_starts, goals = load_scen(file)
                 if np.array_equal(its_starts[rows], starts):
@@ -59,11 +65,11 @@ class Source:
     def instance(self, k: int | None, seed: int) -> MAPFInstance:
         """Agents from the scenario or, if the map has none, drawn from ``seed``."""
         k = DEFAULT_AGENTS if k is None else checks.integer("k", k, 1)
-        if self.file is None and self.names_scenario:
+        if self.is_generator and self.names_scenario:
             raise SettingError(f"the generated map {self.name!r} has no scenario")
-        if self.file is not None and (self.names_scenario or find_usual_scen(self.file)):
+        if not self.is_generator and (self.names_scenario or find_usual_scen(self.file)):
             return self.scenario(k)
-        layout = self.name if self.file is None else self.grid
+        layout = self.name if self.is_generator else self.grid
         env = MAPFEnv(map=layout, num_agents=k, observation="global")
         drawn, _ = env.reset(seed=checks.seed(seed))
         note(f"{self.name} has no scenario: drawing {k} agents from seed {seed}.")

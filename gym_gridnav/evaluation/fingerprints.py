@@ -16,6 +16,8 @@ import numpy as np
 
 from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.tasks import Task
+from gym_gridnav.sim.mapf.instance import MAPFInstance
+from gym_gridnav.sim.tiles.level import Level
 
 
 def of_request(contestant: Contestant, settings: Mapping[str, Any]) -> str:
@@ -39,11 +41,15 @@ def of_weights(contestant: Contestant) -> str:
 
 def of_files(task: Task) -> str:
     """Of what editing changes behind the names of a map, a scenario or a level."""
-    settings = task.settings
-    arrays = vars(settings["instance"]).values() if settings.get("instance") else ()
-    files = [np.asarray(each) for each in (*arrays, settings.get("map", ""))]
-    level = "\n".join(getattr(settings.get("level"), "rows", ())).encode()
-    return _digest(*(each.tobytes() for each in files), level)
+    parts: list[bytes] = []
+    for _, value in sorted(task.settings.items()):
+        if isinstance(value, MAPFInstance):
+            parts += [value.grid.tobytes(), value.starts.tobytes(), value.goals.tobytes()]
+        elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            parts.append(value.tobytes())
+        elif isinstance(value, Level):
+            parts.append(str(value).encode())
+    return _digest(*parts)
 
 
 class _Weights(cloudpickle.Pickler):
@@ -56,7 +62,7 @@ class _Weights(cloudpickle.Pickler):
     def persistent_id(self, value: Any) -> str | None:
         torch = sys.modules.get("torch")
         if torch and isinstance(value, torch.Tensor):
-            value = value.detach().cpu().double().numpy()
+            value = value.detach().cpu().to_dense().double().numpy()
         if not (isinstance(value, np.ndarray) and value.dtype.kind == "f"):
             return None
         self.digests.add(hashlib.sha256(value.tobytes()).digest())

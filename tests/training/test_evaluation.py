@@ -8,7 +8,7 @@ import pytest
 from gym_gridnav import evaluate, solve
 from gym_gridnav.evaluation.ledger import Ledger
 from gym_gridnav.evaluation.report import Report
-from gym_gridnav.io import load_instance
+from gym_gridnav.io import load_instance, save_map
 from tests.helpers import run_python
 
 pytestmark = pytest.mark.slow
@@ -120,6 +120,16 @@ def test_results_are_not_reused_after_training_or_editing(workdir):
         with pytest.raises(ValueError, match="other weights"):
             sweep()
         weights[0] *= -1
+
+
+@pytest.mark.parametrize("env_id", ["MAPF", "MazeExplorerEat"])
+def test_results_are_not_reused_for_an_edited_map(workdir, env_id):
+    sweep = {"envs": env_id, "maps": "yard.map", "seeds": 1, "out": "a.csv"}
+    save_map("yard.map", np.zeros((6, 6)))
+    assert evaluate("random", **sweep) == evaluate("random", **sweep)
+    save_map("yard.map", np.eye(6))
+    with pytest.raises(ValueError, match="another map"):
+        evaluate("random", **sweep)
 
 
 def test_users_text_stays_text(tmp_path):
