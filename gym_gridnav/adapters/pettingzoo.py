@@ -1,7 +1,7 @@
 """MAPF as a PettingZoo ``ParallelEnv``."""
 
-from collections.abc import Mapping
-from itertools import compress
+from collections.abc import Iterable, Mapping
+from itertools import compress, product
 from operator import itemgetter
 from typing import Any
 
@@ -21,6 +21,12 @@ except ModuleNotFoundError as error:
     raise MissingExtraError.needed_for("PettingZoo", "pettingzoo") from error
 
 ByAgent = dict[str, Any]
+
+# An agent's info for each combination of its flags. Copying one is quicker than building it.
+_INFOS: list[dict[str, Any]] = [
+    {"action_mask": None, "vertex_collision": vertex, "edge_collision": edge, "invalid_move": wall}
+    for vertex, edge, wall in product((False, True), repeat=3)
+]
 
 
 def parallel_env(**settings: Any) -> "ParallelMAPF":
@@ -82,7 +88,7 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
         finished = info["successes"] if vanish else np.full_like(self._alive, terminated)
         result = (
             self._observations(observation),
-            self._by_agent(info["rewards"]),
+            self._by_agent(self._of_living(info["rewards"]).tolist()),
             self._flags(finished),
             self._flags(truncated & ~finished),
             self._infos(info),
@@ -110,31 +116,28 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
     def _of_living(self, values: Array) -> Array:
         return values if len(self.agents) == len(values) else values[self._alive]
 
-    def _by_agent(self, values: Array) -> ByAgent:
-        return dict(zip(self.agents, self._of_living(values).tolist(), strict=True))
+    def _by_agent(self, values: Iterable[Any]) -> ByAgent:
+        """For the living. Filling in a copy spares growing a new dict."""
+        result: ByAgent = self._nobody.copy() if len(self.agents) == len(self._nobody) else {}
+        result.update(zip(self.agents, values, strict=True))
+        return result
 
     def _flags(self, flags: Array) -> ByAgent:
         """In most steps nobody has ended, and copying a dict is far quicker than building one."""
         if len(self.agents) == len(flags) and not flags.any():
             return self._nobody.copy()
-        return self._by_agent(flags)
+        return self._by_agent(self._of_living(flags).tolist())
 
     def _observations(self, observation: Any) -> ByAgent:
         if isinstance(observation, dict):
             numbers = np.flatnonzero(self._alive)
             return {self.possible_agents[n]: {**observation, "agent": n} for n in numbers}
-        return dict(zip(self.agents, self._of_living(observation), strict=True))
+        return self._by_agent(self._of_living(observation))
 
     def _infos(self, info: dict[str, Any]) -> ByAgent:
         masks = self._of_living(self.env.action_masks()).view(np.int8)
-        keys = ("vertex_collisions", "edge_collisions", "invalid_moves")
-        flags = (self._of_living(info[key]).tolist() for key in keys)
-        return {
-            name: {
-                "action_mask": mask,
-                "vertex_collision": vertex,
-                "edge_collision": edge,
-                "invalid_move": invalid,
-            }
-            for name, mask, vertex, edge, invalid in zip(self.agents, masks, *flags, strict=True)
-        }
+        flags = 4 * info["vertex_collisions"] + 2 * info["edge_collisions"] + info["invalid_moves"]
+        infos = [_INFOS[each].copy() for each in self._of_living(flags).tolist()]
+        for own, mask in zip(infos, masks, strict=True):
+            own["action_mask"] = mask
+        return self._by_agent(infos)

@@ -34,7 +34,10 @@ from gym_gridnav.sim.mapf.state import (
 
 _SAMPLE_MAPS, _SAMPLE_CELLS = 8, 2**23  # Large maps of one recipe differ little.
 # For each set of exits: waiting, then each direction.
-_MASKS = ((np.arange(256)[:, None] * 2 + 1) >> np.arange(9) & 1).astype(np.bool_)
+_MASKS = {
+    directions: ((np.arange(256)[:, None] * 2 + 1) >> np.arange(directions + 1) & 1).astype(bool)
+    for directions in (4, 8)
+}
 
 
 @kernel
@@ -124,9 +127,9 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
 
     def action_masks(self) -> Array:
         agents, exits = self.world.agents, self.world.terrain.exits
-        maps = np.arange(len(exits))[:, None]
-        legal = (exits[maps, agents["cell"]] * agents["active"]).astype(np.intp)
-        return _MASKS[legal, : self.config.directions + 1]
+        first_cells = np.arange(0, exits.size, exits.shape[1])[:, None]
+        legal = exits.take(first_cells + agents["cell"]) * agents["active"]
+        return _MASKS[self.config.directions].take(legal, axis=0)
 
 
 def _margin(config: MAPFConfig) -> int:
