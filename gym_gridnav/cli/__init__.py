@@ -3,7 +3,6 @@
 Subcommands import what they need when they run, so that ``--help`` does not wait for numba.
 """
 
-import importlib.metadata
 import signal
 import sys
 import warnings
@@ -51,6 +50,8 @@ app = typer.Typer(
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        import importlib.metadata
+
         print(importlib.metadata.version("gym_gridnav"))
         raise typer.Exit
 

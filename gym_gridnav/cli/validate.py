@@ -45,7 +45,9 @@ def validate(
     verdict = validate_paths(
         grid, plan, starts, goals, connectivity, strict_diagonals=strict_diagonals, on_goal=on_goal
     )
-    lines = [describe(verdict, plan.shape[1]), *_hints(verdict, source, plan)]
+    lines = [describe(verdict, plan.shape[1])]
+    if not as_json:  # Hints can mean reading every scenario, or validating again.
+        lines += _hints(verdict, source, plan)
     result = {**verdict, "goals_checked": check_goals}
     report(result, "\n".join(lines), as_json, failed=not verdict["ok"])
 

@@ -12,7 +12,7 @@ from PIL import Image
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError, SettingError
-from gym_gridnav.core.limits import check_cells
+from gym_gridnav.core.limits import MAX_COORDINATE, check_cells
 from gym_gridnav.io.files import PathLike, as_path, numbered_lines
 from gym_gridnav.io.lookup import find_map
 from gym_gridnav.io.maps import load_map
@@ -62,7 +62,9 @@ def _read_fields(file: Path) -> dict[str, Any]:
     return fields
 
 
-def _number(name: str, value: Any, low: float = -1e8, high: float = 1e8) -> float:
+def _number(
+    name: str, value: Any, low: float = -MAX_COORDINATE, high: float = MAX_COORDINATE
+) -> float:
     with suppress(TypeError, ValueError):
         value = float(value)
     return checks.number(name, value, low, high)

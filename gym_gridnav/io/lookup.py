@@ -52,7 +52,8 @@ def find_scen(scen: PathLike, map_file: Path | None, scen_dir: PathLike | None =
 def scens_of(map_file: Path, scen_dir: PathLike | None = None) -> list[Path]:
     """The scenarios that are named after a map, the default one first."""
     pattern = f"{glob.escape(map_file.stem)}-*.scen"
-    folders = _scenario_folders(map_file, scen_dir)
+    # The folder beside the map's is usually one of those that are always searched.
+    folders = dict.fromkeys(folder.resolve() for folder in _scenario_folders(map_file, scen_dir))
     files = [file for folder in folders for file in sorted(folder.glob(pattern))]
     return sorted(files, key=lambda file: file.stem != f"{map_file.stem}-{DEFAULT_SCENARIO}")
 
