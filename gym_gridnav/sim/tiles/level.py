@@ -31,7 +31,8 @@ class Sketch:
         known = set(names)
         used = set().union(*rows)
         # The wrong case is forgiven only where case cannot be what tells two tiles apart.
-        if not any(x != x.swapcase() and {x, x.swapcase()} <= known for x in used):
+        twins = sorted(x for x in used if x != x.swapcase() and {x, x.swapcase()} <= known)
+        if not twins:
             recased = {ord(x): x.swapcase() for x in used - known if x.swapcase() in known}
             rows = tuple(row.translate(recased) for row in rows)
 
@@ -41,6 +42,11 @@ class Sketch:
                 col = min(map(row.index, strange))
                 listed = ", ".join(f"{letter} {name}" for letter, name in names.items())
                 cause = f"unknown character {row[col]!r} (known: {listed})"
+                if (meant := row[col].swapcase()) in known:
+                    cause += (
+                        f"; did you mean {meant!r}? Letter case matters in this level, because "
+                        f"{twins[0]!r} and {twins[0].swapcase()!r} are different tiles"
+                    )
                 raise self._error(index, col, cause)
             if len(row) != len(rows[0]):
                 cause = f"the rows are ragged: this has {len(row)} cells, the first {len(rows[0])}"
