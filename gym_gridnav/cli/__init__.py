@@ -3,6 +3,7 @@
 Subcommands import what they need when they run, so that ``--help`` does not wait for numba.
 """
 
+import io
 import signal
 import sys
 import warnings
@@ -80,6 +81,8 @@ app.command()(fetch.fetch)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A console may lack a letter of a file's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Unwinding, rather than dying on the spot, stops workers and keeps a game's recording.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pooch
 
 from gym_gridnav.io.lookup import MAPS, SCENARIOS
-from gym_gridnav.io.writing import whole_file
+from gym_gridnav.io.writing import check_writable, whole_file
 
 BASE_URL = "https://movingai.com/benchmarks/mapf/"
 
@@ -42,7 +42,9 @@ def fetch_benchmark(
     for index, archive in enumerate(ARCHIVES):
         progress(index, len(ARCHIVES), archive.name)
         url = f"{base_url.rstrip('/')}/{archive.name}"
-        local = pooch.retrieve(url, f"sha256:{archive.sha256}", archive.name, folder / "archives")
+        if not (local := folder / "archives" / archive.name).exists():
+            check_writable(local)  # On Windows, pooch would hang in a forbidden folder.
+        pooch.retrieve(url, f"sha256:{archive.sha256}", local.name, local.parent)
         with zipfile.ZipFile(local) as contents:
             for member in map(PurePosixPath, contents.namelist()):
                 if member.suffix not in _FOLDERS or member.name.startswith("."):

@@ -20,7 +20,7 @@ def whole_file(path: PathLike) -> Iterator[IO[bytes]]:
     target = as_path(path)
     with _draft_for(target) as draft:
         yield draft
-        if _is_stream(target):  # /dev/null or a pipe must stay what it is.
+        if is_stream(target):  # /dev/null or a pipe must stay what it is.
             _copy(draft, target)
         else:
             _publish(draft, target.resolve())
@@ -31,23 +31,31 @@ def check_writable(path: PathLike) -> None:
     _draft_for(as_path(path)).close()
 
 
-def _is_stream(target: Path) -> bool:
+def is_stream(target: Path) -> bool:
     return target.exists() and not target.is_file()
 
 
 def _draft_for(target: Path) -> IO[bytes]:
-    if _is_stream(target):
+    if is_stream(target):
         return tempfile.TemporaryFile()
     folder = target.resolve().parent
     folder.mkdir(parents=True, exist_ok=True)
     try:
+        # On Windows, tempfile takes a refusal for a clash of names, and tries 2**31 others.
+        trial = _unused_name(folder)
+        trial.touch(exist_ok=False)
+        trial.unlink()
         return tempfile.TemporaryFile(dir=folder)
     except OSError as error:  # The draft's own name would mean nothing to the user.
         raise type(error)(error.errno, error.strerror, str(target)) from None
 
 
+def _unused_name(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}.part"
+
+
 def _publish(draft: IO[bytes], target: Path) -> None:
-    whole = target.with_name(f".{uuid.uuid4().hex}.part")
+    whole = _unused_name(target.parent)
     try:
         _copy(draft, whole)
         with suppress(FileNotFoundError):

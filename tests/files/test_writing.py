@@ -1,10 +1,11 @@
 import os
 import stat
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gym_gridnav.io.writing import whole_file, write_lines
+from gym_gridnav.io.writing import check_writable, whole_file, write_lines
 
 
 def test_nothing_shows_until_the_file_is_whole(tmp_path):
@@ -36,3 +37,14 @@ def test_a_writer_that_fails_changes_nothing(tmp_path):
     with pytest.raises(ZeroDivisionError):
         write_lines(tmp_path / "a.txt", (str(1 / n) for n in (1, 0)))
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_forbidden_folder_is_refused_before_tempfile_can_hang_in_it(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    with monkeypatch.context() as as_on_windows:
+        as_on_windows.setattr(os, "open", refuse)
+        as_on_windows.setattr(tempfile, "TemporaryFile", lambda **_: pytest.fail("it would hang"))
+        with pytest.raises(PermissionError, match=r"a\.txt"):
+            check_writable(tmp_path / "a.txt")
