@@ -49,7 +49,7 @@ parser.add_argument("--map", default=SAMPLE_MAP)
 parser.add_argument("--k", type=int, default=15)
 arguments = parser.parse_args()
 
-instance = load_instance(arguments.map, "random-1", k=arguments.k)
+instance = load_instance(arguments.map, k=arguments.k)
 paths = plan(instance)
 verdict = validate_paths(instance.grid, paths, instance.starts, instance.goals)
 save_paths("results/own_planner.npy", paths)

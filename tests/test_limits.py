@@ -41,6 +41,8 @@ PAST_THE_LIMITS = {
     "io.load_map('hollow.map')": "truncated",
     "io.load_map('one-line')": "over the limit of 134,217,728 characters",
     "io.load_level('five-gigabytes')": "over the limit of 4 GiB",
+    "io.load_map('wide.yaml')": "over the limit of 134,217,728 characters",
+    "io.load_map(['.' * 8192] * 100_000)": "outside the limit",
     "io.load_scen('huge.scen')": "declares 999999999 agents",
     "io.load_paths('huge.txt')": "the plan has 999999999 agents",
     "io.load_paths('huge.npy')": "not a whole NumPy array",
@@ -78,7 +80,7 @@ def write_oversized_files(folder):
     }
     for name, contents in files.items():
         (folder / name).write_bytes(contents)
-    for name, size in (("one-line", 2**31), ("five-gigabytes", 5 * 2**30)):
+    for name, size in (("one-line", 2**31), ("wide.yaml", 2**31), ("five-gigabytes", 5 * 2**30)):
         with (folder / name).open("wb") as file:
             file.truncate(size)  # Sparse, so it takes no room.
 

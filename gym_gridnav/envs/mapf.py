@@ -19,7 +19,8 @@ from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.keys import Step
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.instances import read_instance
-from gym_gridnav.io.lookup import find_scen, read_grid
+from gym_gridnav.io.lookup import find_scen, own_agents, read_grid
+from gym_gridnav.io.maps import MapSource
 from gym_gridnav.planners.mapf.expert import MAPFExpert
 from gym_gridnav.sim.mapf.config import COLLISIONS, GOAL_MODES, OBSERVATIONS, MAPFConfig, MapRecipe
 from gym_gridnav.sim.mapf.instance import MAPFInstance
@@ -36,9 +37,10 @@ class MAPFEnv(NavigationEnv):
     Args:
         instance: a fixed map, starts and goals.
         map: otherwise a generator ("empty", "random", "rooms", "maze", "warehouse"), a benchmark
-            name, a path or an array. By default "random".
-        scen: a scenario's name or path. Without one, starts and goals are drawn at each reset.
-        num_agents: by default 8, or the instance's.
+            name, a path, a drawing of . and #, or an array. By default "random".
+        scen: a scenario's name or path. Without one, starts and goals are drawn at each reset,
+            unless the map is a YAML instance, which has its own.
+        num_agents: by default 8, or all those of an instance or of a shorter scenario.
         offset: the first row of the scenario to use.
         size: a generated map's side, or (rows, cols); by default 32.
         density: the share of obstacles in a "random" map; by default 0.2.
@@ -60,7 +62,7 @@ class MAPFEnv(NavigationEnv):
         self,
         instance: MAPFInstance | None = None,
         *,
-        map: PathLike | ArrayLike | None = None,
+        map: MapSource | ArrayLike | None = None,
         scen: PathLike | None = None,
         num_agents: int | None = None,
         offset: int = 0,
@@ -78,23 +80,24 @@ class MAPFEnv(NavigationEnv):
         max_steps: int | None = None,
         render_mode: str | None = None,
     ) -> None:
-        count = _DEFAULT_AGENTS
         if num_agents is not None:
-            count = checks.integer("num_agents", num_agents, 1, MAX_AGENTS)
-        if scen is None:
-            checks.unused("without scen", offset=offset or None)
+            num_agents = checks.integer("num_agents", num_agents, 1, MAX_AGENTS)
         layout: MapRecipe | Array
         if instance is not None:
             checks.unused("with instance", map=map, scen=scen, size=size, density=density)
-            layout, count = _checked_instance(instance, num_agents).grid, instance.num_agents
+            layout = _checked_instance(instance, num_agents).grid
         elif map is None or (isinstance(map, str) and map in GENERATORS):
             checks.unused("with a generated map", scen=scen)
             layout = _recipe(map or "random", size, density)
         else:
             checks.unused("with a fixed map", size=size, density=density)
-            layout, map_file = _fixed_map(map)
-            if scen is not None:
-                instance = read_instance(layout, map_file, find_scen(scen, map_file), count, offset)
+            layout, file = _fixed_map(map)
+            if scen is not None or own_agents(file):
+                scen = find_scen(scen, file)
+                instance = read_instance(layout, file, scen, num_agents, offset, _DEFAULT_AGENTS)
+        if scen is None:
+            checks.unused("without scen", offset=offset or None)
+        count = (num_agents or _DEFAULT_AGENTS) if instance is None else instance.num_agents
 
         self.config = MAPFConfig(
             map=layout,

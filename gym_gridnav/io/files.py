@@ -2,17 +2,23 @@
 
 import functools
 import os
+import re
 import reprlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import TypeAlias
+from typing import IO, TypeAlias
 
 from gym_gridnav.core.errors import FileFormatError, SettingError
-from gym_gridnav.core.limits import MAX_FILE_BYTES, MAX_LINE
+from gym_gridnav.core.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_LINE
 
 PathLike: TypeAlias = str | os.PathLike[str]
 NumberedLines: TypeAlias = Iterator[tuple[int, str]]
+
+INTEGER = re.compile(r"[-+]?[0-9]{1,9}")
+
+_files_read: ContextVar[list[Path]] = ContextVar("files_read")
 
 
 def expanded(path: PathLike) -> Path:
@@ -30,20 +36,38 @@ def as_path(path: object) -> Path:
 
 
 def readable(path: PathLike) -> Path:
+    """Every reader opens its file through this."""
     file = as_path(path)
     if file.stat().st_size > MAX_FILE_BYTES:
         raise FileFormatError(f"{file} is over the limit of {MAX_FILE_BYTES // 2**30} GiB")
+    _files_read.get([]).append(file)
     return file
+
+
+@contextmanager
+def files_read() -> Iterator[list[Path]]:
+    """A list that gains each file read within the block, however it was found."""
+    token = _files_read.set([])
+    try:
+        yield _files_read.get()
+    finally:
+        _files_read.reset(token)
+
+
+@contextmanager
+def opened_text(path: PathLike) -> Iterator[IO[str]]:
+    with readable(path).open(encoding="utf-8-sig") as file:
+        try:
+            yield file
+        except UnicodeDecodeError:
+            raise FileFormatError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
 @contextmanager
 def numbered_lines(path: PathLike) -> Iterator[NumberedLines]:
     """The lines that are not blank, without their trailing whitespace, numbered from 1."""
-    with readable(path).open(encoding="utf-8-sig") as file:
-        try:
-            yield _numbered(path, iter(functools.partial(file.readline, MAX_LINE), ""))
-        except UnicodeDecodeError:
-            raise FileFormatError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    with opened_text(path) as file:
+        yield _numbered(path, iter(functools.partial(file.readline, MAX_LINE), ""))
 
 
 def _numbered(path: PathLike, lines: Iterable[str]) -> NumberedLines:
@@ -52,6 +76,13 @@ def _numbered(path: PathLike, lines: Iterable[str]) -> NumberedLines:
             raise FileFormatError.at(path, number, f"over the limit of {MAX_LINE:,} characters")
         if not line.isspace():
             yield number, line.rstrip()
+
+
+def checked_map_size(source: object, line: int, height: int, width: int) -> tuple[int, int]:
+    if min(height, width) < 1 or height * width > MAX_CELLS:
+        cause = f"a map of {height}×{width} cells is outside the limit of 1 to {MAX_CELLS:,} cells"
+        raise FileFormatError.at(source, line, cause)
+    return height, width
 
 
 def quoted(line: str) -> str:

@@ -6,13 +6,17 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array, frozen
+from gym_gridnav.core.errors import SettingError
+from gym_gridnav.io.drawings import is_drawing
 from gym_gridnav.io.files import PathLike, as_path, expanded
-from gym_gridnav.io.maps import load_map
+from gym_gridnav.io.maps import MapSource, load_map
+from gym_gridnav.io.yaml_files import is_yaml
 
 MAPS, SCENARIOS = "mapf-map", "scens"
 DEFAULT_SCENARIO = "random-1"
@@ -26,23 +30,43 @@ def download_folder() -> Path | None:
     return None
 
 
-def find_map(map: PathLike, maps_dir: PathLike | None = None) -> Path:
+def find_map(map: MapSource, maps_dir: PathLike | None = None) -> Path:
     """The file that a path or a name such as ``room-64-64-8`` stands for."""
+    if is_drawing(map):
+        raise SettingError("a map's name or path is needed here: save the drawing in a file")
     if _is_path(map):
         return as_path(map)
-    return _find("map", [str(map)], ".map", _folders(MAPS, maps_dir))
+    suffix = Path(str(map)).suffix if is_yaml(str(map)) else ".map"
+    return _find("map", [str(map)], suffix, _folders(MAPS, maps_dir))
 
 
-def read_grid(map: object) -> tuple[Array, Path | None]:
-    """A read-only map from a name, a path or an array; and its file if it has one."""
-    if not isinstance(map, str | os.PathLike):
+def map_file_of(map: MapSource, maps_dir: PathLike | None = None) -> Path | None:
+    """None for a drawing."""
+    return None if is_drawing(map) else find_map(map, maps_dir)
+
+
+def read_grid(map: Any, maps_dir: PathLike | None = None) -> tuple[Array, Path | None]:
+    """A read-only map from a name, a path, a drawing or an array; and its file if it has one."""
+    if not isinstance(map, str | os.PathLike) and not is_drawing(map):
         return frozen(checks.grid(map, "map")), None
-    file = find_map(map)
-    return frozen(load_map(file)), file
+    file = map_file_of(map, maps_dir)
+    return frozen(load_map(file or map)), file
 
 
-def find_scen(scen: PathLike, map_file: Path | None, scen_dir: PathLike | None = None) -> Path:
-    """The file that a path, a whole name or a map's suffix such as ``random-1`` stands for."""
+def own_agents(map_file: Path | None) -> Path | None:
+    """The map's file, if that is also its scenario."""
+    return map_file if map_file is not None and is_yaml(map_file) else None
+
+
+def find_scen(
+    scen: PathLike | None, map_file: Path | None, scen_dir: PathLike | None = None
+) -> Path:
+    """The file that a path, a whole name or a map's suffix such as ``random-1`` stands for.
+
+    None stands for the map's default scenario.
+    """
+    if scen is None:
+        return own_agents(map_file) or find_scen(DEFAULT_SCENARIO, map_file, scen_dir)
     if _is_path(scen):
         return as_path(scen)
     names = [str(scen)] if map_file is None else [f"{map_file.stem}-{scen}", str(scen)]
@@ -51,17 +75,18 @@ def find_scen(scen: PathLike, map_file: Path | None, scen_dir: PathLike | None =
 
 def scens_of(map_file: Path, scen_dir: PathLike | None = None) -> list[Path]:
     """The scenarios that are named after a map, the default one first."""
-    pattern = f"{glob.escape(map_file.stem)}-*.scen"
+    patterns = [glob.escape(map_file.stem) + end for end in ("-*.scen", ".scen", ".map.scen")]
     # The folder beside the map's is usually one of those that are always searched.
     folders = dict.fromkeys(folder.resolve() for folder in _scenario_folders(map_file, scen_dir))
-    files = [file for folder in folders for file in sorted(folder.glob(pattern))]
-    return sorted(files, key=lambda file: file.stem != f"{map_file.stem}-{DEFAULT_SCENARIO}")
+    files = [file for folder in folders for each in patterns for file in sorted(folder.glob(each))]
+    files.sort(key=lambda file: file.stem != f"{map_file.stem}-{DEFAULT_SCENARIO}")
+    return [map_file, *files] if own_agents(map_file) else files
 
 
 def find_usual_scen(map_file: Path, scen_dir: PathLike | None = None) -> Path | None:
     """A map's default scenario. Lacking one is an error only if the user said where it is."""
     try:
-        return find_scen(DEFAULT_SCENARIO, map_file, scen_dir)
+        return find_scen(None, map_file, scen_dir)
     except FileNotFoundError:
         if scen_dir is not None:
             raise

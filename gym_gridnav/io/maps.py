@@ -1,7 +1,10 @@
-"""MovingAI ``.map`` files (https://movingai.com/benchmarks/formats.html)."""
+"""Maps, above all MovingAI's ``.map`` files (https://movingai.com/benchmarks/formats.html)."""
 
+import itertools
 import re
 import warnings
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,9 +12,19 @@ from numpy.typing import ArrayLike
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError
-from gym_gridnav.core.limits import MAX_CELLS
-from gym_gridnav.io.files import NumberedLines, PathLike, numbered_lines, quoted
+from gym_gridnav.io import drawings, libmrp
+from gym_gridnav.io.files import (
+    NumberedLines,
+    PathLike,
+    as_path,
+    checked_map_size,
+    numbered_lines,
+    quoted,
+)
 from gym_gridnav.io.writing import write_lines
+from gym_gridnav.io.yaml_files import is_yaml
+
+MapSource: TypeAlias = PathLike | Sequence[str]
 
 # E, an emitter, is the League of Robot Runners' addition. W, water, cannot be entered from land.
 _FREE, _BLOCKED = ".GSE", "@OTW"
@@ -23,19 +36,22 @@ _HEADER_LINE = re.compile(r"\s*(type|height|width|map)(?:\s+(.*))?", re.IGNORECA
 _ROWS_COLS = re.compile(r"\s*([0-9]{1,18})\s*,\s*([0-9]{1,18})")
 
 
-def load_map(path: PathLike) -> Array:
-    """A map as a 2-D uint8 array: 0 free, 1 obstacle."""
-    with numbered_lines(path) as lines:
-        number, height, width = _read_header(path, lines)
-        cells = bytearray()
-        for row in range(height):
-            number, line = next(lines, (number, ""))
-            if not line:
-                cause = f"the map is truncated: it ends after {row} of its {height} rows"
-                raise FileFormatError.at(path, number, cause)
-            cells += _read_row(path, number, line, width)
-        _check_rest(path, lines, height)
-    return np.frombuffer(cells, np.uint8).reshape(height, width)
+def load_map(path: MapSource) -> Array:
+    """A map as a 2-D uint8 array: 0 free, 1 obstacle.
+
+    ``path`` is a MovingAI map, a libMultiRobotPlanning instance, or a file with a drawing of ``.``
+    and ``#``. It may also be the drawing itself, as text or as a list of rows.
+    """
+    if isinstance(path, Sequence) and drawings.is_drawing(path):
+        return drawings.read_drawing(path)
+    file = as_path(path)
+    if is_yaml(file):
+        return libmrp.read_map(file)
+    with numbered_lines(file) as lines:
+        first = list(itertools.islice(lines, 1))
+        is_drawn = first and drawings.looks_like_a_row(first[0][1])
+        read = drawings.read_drawn_lines if is_drawn else _read_movingai
+        return read(file, itertools.chain(first, lines))
 
 
 def save_map(path: PathLike, grid: ArrayLike) -> None:
@@ -49,20 +65,35 @@ def map_rows(grid: Array) -> list[str]:
     return [row.tobytes().decode() for row in np.frombuffer(b".@", np.uint8)[grid]]
 
 
+def _read_movingai(path: PathLike, lines: NumberedLines) -> Array:
+    number, height, width = _read_header(path, lines)
+    cells = bytearray()
+    for row in range(height):
+        number, line = next(lines, (number, ""))
+        if not line:
+            cause = f"the map is truncated: it ends after {row} of its {height} rows"
+            raise FileFormatError.at(path, number, cause)
+        cells += _read_row(path, number, line, width)
+    _check_rest(path, lines, height)
+    return np.frombuffer(cells, np.uint8).reshape(height, width)
+
+
 def _read_header(path: PathLike, lines: NumberedLines) -> tuple[int, int, int]:
     """The header's last line number, and the height and width that it declares."""
     size: dict[str, int] = {}
     for number, line in lines:
         if not size and (short := _ROWS_COLS.fullmatch(line)):
-            return number, *_checked_size(path, number, int(short[1]), int(short[2]))
+            return number, *checked_map_size(path, number, int(short[1]), int(short[2]))
         if not (match := _HEADER_LINE.fullmatch(line)):
-            cause = f"expected a header line (type, height, width or map), found {quoted(line)}"
+            drawn = "" if size else " or a row of . and #"
+            cause = f"expected a header line (type, height, width or map){drawn}, found "
+            cause += quoted(line)
             raise FileFormatError.at(path, number, cause)
         key, value = match[1].lower(), match[2] or ""
         if key == "map":
             if missing := [name for name in ("height", "width") if name not in size]:
                 raise FileFormatError.at(path, number, f"the header gives no {missing[0]}")
-            return number, *_checked_size(path, number, size["height"], size["width"])
+            return number, *checked_map_size(path, number, size["height"], size["width"])
         if key in size:
             raise FileFormatError.at(path, number, f"the header gives the {key} twice")
         if key != "type":
@@ -71,13 +102,6 @@ def _read_header(path: PathLike, lines: NumberedLines) -> tuple[int, int, int]:
                 raise FileFormatError.at(path, number, cause)
             size[key] = int(value)
     raise FileFormatError(f"{path} is empty or truncated: it has no 'map' line")
-
-
-def _checked_size(path: PathLike, number: int, height: int, width: int) -> tuple[int, int]:
-    if not 0 < height * width <= MAX_CELLS:
-        cause = f"a map of {height}×{width} cells is outside the limit of 1 to {MAX_CELLS:,} cells"
-        raise FileFormatError.at(path, number, cause)
-    return height, width
 
 
 def _read_row(path: PathLike, number: int, line: str, width: int) -> bytes:
@@ -103,6 +127,6 @@ def _read_row(path: PathLike, number: int, line: str, width: int) -> bytes:
 def _check_rest(path: PathLike, lines: NumberedLines, height: int) -> None:
     number, line = next(lines, (0, ""))
     if _HEADER_LINE.fullmatch(line):
-        warnings.warn(f"{path}, line {number}: ignoring a second map in the file", stacklevel=3)
+        warnings.warn(f"{path}, line {number}: ignoring a second map in the file", stacklevel=4)
     elif line:
         raise FileFormatError.at(path, number, f"more rows than the header's height of {height}")

@@ -1,4 +1,4 @@
-"""Scenario files: MovingAI's ``.scen`` (x, y) and the agent lists of EECBS and CBSH2 (row, col)."""
+"""Scenarios: MovingAI's ``.scen`` (x, y), EECBS's and CBSH2's agent lists (row, col), and YAML."""
 
 import itertools
 import re
@@ -12,13 +12,14 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError
 from gym_gridnav.core.limits import MAX_AGENTS
 from gym_gridnav.core.octile import octile_lengths
-from gym_gridnav.io.files import NumberedLines, PathLike, numbered_lines, quoted
+from gym_gridnav.io import libmrp
+from gym_gridnav.io.files import INTEGER, NumberedLines, PathLike, as_path, numbered_lines, quoted
 from gym_gridnav.io.writing import write_lines
+from gym_gridnav.io.yaml_files import is_yaml
 from gym_gridnav.sim.mapf.instance import MAPFInstance, paired_cells
 
 UNKNOWN_MAP = "unknown"
 
-_INTEGER = re.compile(r"[-+]?[0-9]{1,9}")
 _LENGTH = re.compile(r"[-+]?[0-9.,]+(?:e[-+]?[0-9]+)?|inf|nan", re.IGNORECASE)
 
 
@@ -66,26 +67,32 @@ def base_name(map_file: object) -> str:
 
 
 def read_rows(path: PathLike) -> list[Row]:
-    with numbered_lines(path) as all_lines:
-        number, first = next(all_lines, (1, ""))
-        lines = itertools.islice(all_lines, MAX_AGENTS + 1)
-        if _INTEGER.fullmatch(first.strip()):
-            rows = _read_agent_list(path, lines, number, declared=int(first))
-        elif not first or first.split()[0].lower() == "version":
-            rows = _read_movingai(path, lines)
-        else:
-            rows = _read_movingai(path, itertools.chain([(number, first)], lines))
+    if is_yaml(as_path(path)):
+        rows = [Row(line, cells) for line, cells in libmrp.read_agents(path)]
+    else:
+        rows = _read_text(path)
     if not 0 < len(rows) <= MAX_AGENTS:
         found = f"more than the limit of {MAX_AGENTS:,}" if rows else "no"
         raise FileFormatError(f"{path} has {found} agents")
     return rows
 
 
+def _read_text(path: PathLike) -> list[Row]:
+    with numbered_lines(path) as all_lines:
+        number, first = next(all_lines, (1, ""))
+        lines = itertools.islice(all_lines, MAX_AGENTS + 1)
+        if INTEGER.fullmatch(first.strip()):
+            return _read_agent_list(path, lines, number, declared=int(first))
+        if not first or first.split()[0].lower() == "version":
+            return _read_movingai(path, lines)
+        return _read_movingai(path, itertools.chain([(number, first)], lines))
+
+
 def _read_agent_list(path: PathLike, lines: NumberedLines, first: int, declared: int) -> list[Row]:
     rows = []
     for number, line in lines:
         fields = line.replace(",", " ").split()
-        if len(fields) != 4 or not all(map(_INTEGER.fullmatch, fields)):
+        if len(fields) != 4 or not all(map(INTEGER.fullmatch, fields)):
             cause = f"expected start_row,start_col,goal_row,goal_col, found {quoted(line)}"
             raise FileFormatError.at(path, number, cause)
         rows.append(Row(number, tuple(map(int, fields))))
@@ -100,10 +107,10 @@ def _read_movingai(path: PathLike, lines: NumberedLines) -> list[Row]:
     for number, line in lines:
         # The map's name may hold spaces, so the numbers are counted from the right.
         fields = line.split()
-        has_length = len(fields) >= 9 and _INTEGER.fullmatch(fields[-7]) is not None
+        has_length = len(fields) >= 9 and INTEGER.fullmatch(fields[-7]) is not None
         if has_length and not _LENGTH.fullmatch(length := fields.pop()):
             raise FileFormatError.at(path, number, f"the length {quoted(length)} is not a number")
-        if len(fields) < 8 or not all(map(_INTEGER.fullmatch, [fields[0], *fields[-6:]])):
+        if len(fields) < 8 or not all(map(INTEGER.fullmatch, [fields[0], *fields[-6:]])):
             cause = (
                 "expected bucket, map, width, height, start x, start y, goal x, goal y and length, "
                 f"separated by tabs or spaces; found {quoted(line)}"

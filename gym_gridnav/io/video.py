@@ -19,6 +19,8 @@ from gym_gridnav.io.files import PathLike, as_path
 from gym_gridnav.io.gif import gif_writer
 from gym_gridnav.io.writing import whole_file
 
+ANIMATION_SUFFIXES, PICTURE_SUFFIX = (".gif", ".mp4"), ".png"
+
 
 class VideoWriter:
     """Writes RGB frames to a GIF or MP4, by the suffix of ``out``.
@@ -29,7 +31,7 @@ class VideoWriter:
     def __init__(self, out: PathLike, fps: float) -> None:
         self._out, self._fps = as_path(out), checks.number("fps", fps, 0.01, 1000)
         suffix = self._out.suffix.lower()
-        if suffix not in (".gif", ".mp4"):
+        if suffix not in ANIMATION_SUFFIXES:
             raise SettingError(f"cannot write {out}: an animation's name ends in .gif or .mp4")
         if suffix == ".mp4" and importlib.util.find_spec("imageio_ffmpeg") is None:
             raise MissingExtraError.needed_for("Writing MP4", "video")
@@ -84,7 +86,7 @@ def _mp4_writer(
 
 
 def save_picture(out: PathLike, frame: Array) -> None:
-    if as_path(out).suffix.lower() != ".png":
+    if as_path(out).suffix.lower() != PICTURE_SUFFIX:
         raise SettingError(f"cannot write {out}: a picture's name ends in .png")
     with whole_file(out) as file:
         Image.fromarray(frame).save(file, "PNG")

@@ -1,7 +1,8 @@
+import gymnasium
 import numpy as np
 import pytest
 
-from gym_gridnav.io import load_map, save_map
+from gym_gridnav.io import load_costmap, load_instance, load_map, save_map, save_scen
 from tests.helpers import grid_of
 
 CLEAN = "type octile\nheight 2\nwidth 4\nmap\n.@GT\nSWEO\n"
@@ -35,6 +36,8 @@ def read(tmp_path):
         CLEAN.replace("type octile\n", ""),
         CLEAN.replace("height 2\nwidth 4", "width 4\nheight 2"),
         "2,4\n.@.@\n.@.@\n",
+        ".#.#\n.#.#",
+        "\ufeff\r\n  .#.# \r\n\r\n\t.#.#\r\n",
     ],
 )
 def test_maps_as_people_save_them(read, text):
@@ -59,11 +62,40 @@ def test_maps_as_people_save_them(read, text):
         (CLEAN.replace("2", "9" * 12), "outside the limit"),
         (CLEAN.replace("map\n", ""), "line 4: expected a header line"),
         ("2,4\n480\n.@.@\n.@.@\n", "line 2: .* found the number"),
+        (".#.#\n\n.#.\n", "line 3: the row has 3 cells, but the first has 4"),
+        (".#.#\n. .#\n", "line 2: ' ' in column 2"),
+        (".#.#\n.a.A\n", "line 2: 'a' in column 2"),
+        (".@.@\n.@.@\n", "line 1: '@' in column 2.* POGEMA's .* MovingAI's obstacle"),
+        ("!$$!\n!##!\n", "line 1: '!' in column 1.* POGEMA's"),
     ],
 )
 def test_faults_name_the_file_line_and_cause(read, text, cause):
     with pytest.raises(ValueError, match=f"café 1.map.*{cause}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "drawing", ["..#.\n#...", "\n    ..#.\n\n    #...\n    ", ["..#.", "#..."], ("..#.\n", "#...")]
+)
+def test_a_drawing_stands_wherever_a_map_does(drawing, tmp_path):
+    grid = grid_of("..@.", "@...")
+    np.testing.assert_array_equal(load_map(drawing), grid, strict=True)
+    save_scen(tmp_path / "a.scen", [(0, 0)], [(0, 3)])
+    assert np.array_equal(load_instance(drawing, tmp_path / "a.scen").grid, grid)
+    assert np.array_equal(load_costmap(drawing, resolution=1).data[::-1], grid * 254)
+    env = gymnasium.make("gridnav/MAPF-v0", map=drawing, num_agents=2)
+    env.reset(seed=0)
+    assert np.array_equal(env.unwrapped.state.grid, grid)
+    explorer = gymnasium.make("gridnav/MazeExplorerExplore-v0", map=drawing)
+    assert np.array_equal(explorer.unwrapped.config.grid, grid)
+
+
+def test_one_row_is_a_drawing_unless_a_file_has_that_name(workdir):
+    assert load_map(".#.").tolist() == [[0, 1, 0]]
+    save_map(".#.", [[1]])
+    assert load_map(".#.").tolist() == [[1]]
+    with pytest.raises(ValueError, match="the map's text, line 2: '@'"):
+        load_map("..\n.@")
 
 
 def test_other_encodings_are_named(read):

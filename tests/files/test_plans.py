@@ -7,6 +7,8 @@ PLAN = np.array([[[0, 1], [2, 5]], [[0, 2], [2, 4]], [[1, 2], [2, 4]]])
 BY_TIME = "0:(1,0),(5,2),\n1:(2,0),(4,2),\n2:(2,1),(4,2),\n"
 BY_AGENT = "Agent 0: (0,1)->(0,2)->(1,2)->\nAgent 1:(2,5)->(2,4)->\n"
 HEADER = "agents=2\nmap_file=a.map\nsolved=1\nmakespan=2\nstarts=(1,0),(5,2),\nsolution=\n"
+GUIDANCE = "local_guidance=\nhistory_size=1\nstep0:\nagent0:(1,0),(2,0),\nagent1:\n"
+CHANGING_GOALS = "agents=2\ngoals=\n0:(7,7),(8,8),\n1:(7,7),(9,9),\nsolution=\n"
 
 
 @pytest.fixture
@@ -18,7 +20,20 @@ def read(tmp_path):
     return read_text
 
 
-@pytest.mark.parametrize("text", [BY_TIME, HEADER + BY_TIME, BY_AGENT])
+@pytest.mark.parametrize(
+    "text",
+    [
+        BY_TIME,
+        HEADER + BY_TIME,
+        BY_AGENT,
+        BY_TIME.replace(")", ",X_PLUS)"),
+        BY_AGENT.replace(")", ",-90.0)"),
+        HEADER + BY_TIME + GUIDANCE,
+        CHANGING_GOALS + BY_TIME + GUIDANCE,
+        BY_TIME + "runtime=3\nguide=\n3:(0,0),(1,1),\n",
+        BY_AGENT + GUIDANCE,
+    ],
+)
 @pytest.mark.parametrize(
     "retype",
     [
@@ -44,7 +59,14 @@ def test_both_coordinate_orders_give_one_array(read, text, retype):
         (BY_TIME[:-4], "line 3: expected a pair"),
         (BY_TIME.replace("(2,0)", "(2.5,0)"), "line 2: expected a pair"),
         (BY_TIME.replace("(2,0)", "(2,0,1)"), "line 2: expected a pair"),
+        (BY_TIME.replace("(1,0)", "(1,0,N)"), "line 1: expected a pair of integers and a heading"),
+        (BY_TIME.replace(")", ",0,0)"), "line 1: expected a pair"),
         (HEADER + BY_TIME[:-15], "line 8: the plan is truncated"),
+        (HEADER + BY_TIME[:-15] + GUIDANCE, "line 8: the plan is truncated"),
+        ((HEADER + BY_TIME + GUIDANCE) * 2, "line 21: expected time 3, found time 0"),
+        (CHANGING_GOALS + GUIDANCE, "holds no plan"),
+        ("solved=0\nsolution=\n" + GUIDANCE, "solved=0"),
+        ("agents=3\n" + BY_AGENT, "line 3: 2 paths, but the plan has 3 agents"),
         (HEADER.replace("agents=2", "agents=3") + BY_TIME, "line 7: 2 positions"),
         (BY_AGENT.replace("Agent 1", "Agent 2"), "line 2: expected agent 1"),
         (BY_AGENT + "Agent 2:\n", "line 3: expected a pair"),

@@ -135,3 +135,14 @@ def test_the_environment_takes_a_scenario(workdir):
         env.reset()
         assert np.array_equal(env.unwrapped.state.pos, starts[2:9])
         assert np.array_equal(env.unwrapped.state.goals, goals[2:9])
+
+
+def test_the_environment_takes_a_short_scenario_whole(read):
+    read(CLEAN)
+    assert (
+        gymnasium.make("gridnav/MAPF-v0", map="yard.map", scen="a.scen").unwrapped.num_agents == 2
+    )
+    assert (
+        gymnasium.make("gridnav/MAPF-v0", map="sample-open", scen="random-1").unwrapped.num_agents
+        == 8
+    )

@@ -47,6 +47,18 @@ def state_scene(params: PlanParams, state: PlanState, largest: tuple[int, int]) 
         marks.append(Marks(Shape.RING, places(state.contact), ALARM, 0, 25))
     progress = f"waypoint {state.target_index}/{len(state.path)}"
     caption = f"step {state.t}    {robot[V]:.2f} m/s    {progress}"
+    return Scene(_shades(costmap), _PALETTE, marks, caption, largest=largest, continuous=True)
+
+
+def costmap_scene(costmap: Costmap, caption: str) -> Scene:
+    return Scene(_shades(costmap), _PALETTE, caption=caption)
+
+
+def costmap_rows(costmap: Costmap) -> list[str]:
+    """``.`` free, ``@`` obstacle, ``?`` unknown, ``:`` costly."""
+    return [row.tobytes().decode() for row in np.frombuffer(b".@?:", np.uint8)[_shades(costmap)]]
+
+
+def _shades(costmap: Costmap) -> Array:
     shades = costmap.data[::-1].tobytes().translate(_SHADE_OF_COST)  # quicker than indexing
-    cells = np.frombuffer(shades, np.uint8).reshape(costmap.data.shape)
-    return Scene(cells, _PALETTE, marks, caption, largest=largest, continuous=True)
+    return np.frombuffer(shades, np.uint8).reshape(costmap.data.shape)
