@@ -44,7 +44,7 @@ def animate_paths(
     stride: int = 1,
     *,
     highlight_collisions: bool = True,
-    connectivity: str | int = "8",
+    connectivity: str | int = "4",
     strict_diagonals: bool = True,
     on_goal: str = "stay",
     progress: Progress | None = None,
@@ -52,7 +52,8 @@ def animate_paths(
     """Write a plan of shape (T, N, 2) as a GIF or MP4, by the suffix of ``out``.
 
     Every ``stride``-th step is drawn, and the last. An agent gets a red ring if it has broken a
-    rule of ``validate_paths`` since the frame before. ``progress`` is told the step and the last.
+    rule of ``validate_paths`` since the frame before, or if it ends off its goal. ``progress`` is
+    told the step and the last.
     """
     from gym_gridnav.render.renderer import Renderer
 
@@ -65,17 +66,19 @@ def animate_paths(
 
     def scene_at(t: int, previous: int) -> Scene:
         caption = f"step {t}/{last}"
+        at_fault = np.zeros(paths.shape[1], bool)
         if goals is not None:
             home = (paths[t] == goals).all(axis=1) | (last_seen < t)
             caption += f"    on goal {home.sum()}/{len(goals)}"
-        at_fault = None
+            at_fault = ~home & (t == last)
         if highlight_collisions:
             faults = find_faults(
                 grid, paths[previous : t + 1], diagonal, strict, last_seen - previous
             )
-            at_fault = faults.flags[t > 0 :].max(axis=0) > 0
+            at_fault |= faults.flags[t > 0 :].max(axis=0) > 0
+        rings = at_fault if highlight_collisions else None
         visible = (last_seen >= t) | (last_seen == last)
-        return agents_scene(grid, paths[t], goals, caption, visible=visible, at_fault=at_fault)
+        return agents_scene(grid, paths[t], goals, caption, visible=visible, at_fault=rings)
 
     renderer = Renderer()
     with VideoWriter(out, fps) as video:

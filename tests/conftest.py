@@ -48,6 +48,12 @@ def odd_files():
 
 
 @pytest.fixture
+def real_files():
+    """Other projects' YAML instances, plans and ROS maps."""
+    return _beside_the_benchmark("realfiles")
+
+
+@pytest.fixture
 def workdir(tmp_path, monkeypatch):
     """An empty current folder with the sample data, and no other data in reach."""
     (tmp_path / "data").symlink_to(Path(__file__).parent.parent / "data")

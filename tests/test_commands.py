@@ -11,8 +11,8 @@ from PIL import Image
 
 from gym_gridnav.core.scene import ALARM
 from gym_gridnav.envs.registry import ENVIRONMENTS
-from gym_gridnav.io import load_instance, load_scen, save_map, save_paths, save_scen
-from tests.helpers import read_gif
+from gym_gridnav.io import load_instance, load_paths, load_scen, save_map, save_paths, save_scen
+from tests.helpers import read_gif, run_python
 
 
 @pytest.fixture
@@ -62,15 +62,130 @@ def test_sample_draws_agents_where_there_is_no_scenario_and_says_so(gridnav):
 
 
 def test_validate(gridnav, idle_plan):
-    status, out, _ = gridnav("validate paths.npy --map sample-open --k 10 --connectivity 4")
+    status, out, _ = gridnav("validate paths.npy --map sample-open --k 10 --no_check_goals")
     assert (status, "goals were not checked" in out) == (0, True)
-    for spelling in ("--check_goals", "--check-goals"):
+    for spelling in ("--check_goals", "--check-goals", "--scen random-1", "--connectivity 4"):
         status, out, _ = gridnav(f"validate paths.npy --map sample-open {spelling} --json")
         assert (status, json.loads(out)["first_error"]["type"]) == (1, "missed_goal")
     idle_plan[0, 4] = idle_plan[0, 2]
     save_paths("paths.txt", idle_plan)
     status, out, _ = gridnav("validate paths.txt --map sample-open")
     assert (status, "at time 0, agents 2 and 4 are both at" in out) == (1, True)
+
+
+def test_validate_checks_goals_against_the_scenario_that_fits_best(gridnav, workdir):
+    def checked(plan, options=""):
+        save_paths("plan.txt", [[(0, col)] for col in plan])
+        status, out, _ = gridnav(f"validate plan.txt --map hall.map --json {options}")
+        return status, os.path.basename(json.loads(out)["scenario"] or "")  # noqa: PTH119
+
+    save_map("hall.map", [[0] * 5])
+    for name, goal in (("hall-random-1", 4), ("hall-even-1", 2), ("hall", 0)):
+        save_scen(f"{name}.scen", [(0, 1)], [(0, goal)], map_name="hall.map")
+    save_scen("hall-2-random-1.scen", [(0, 1)], [(0, 1)], map_name="hall-2.map")
+    (workdir / "hall-broken.scen").write_text("nonsense")
+    assert checked([1, 2, 3, 4]) == (0, "hall-random-1.scen")
+    assert checked([1, 2]) == (0, "hall-even-1.scen")
+    assert checked([1, 0]) == (0, "hall.scen")
+    assert checked([1, 2, 3], "--on_goal vanish") == (0, "hall-even-1.scen")
+    assert checked([1, 1]) == (1, "hall-random-1.scen")
+    assert checked([1, 2], "--scen random-1") == (1, "hall-random-1.scen")
+    assert checked([1, 2], "--scen random-1 --no_check_goals") == (0, "")
+    assert checked([3, 4]) == (0, "")
+    assert checked([3, 4], "--scen random-1") == (1, "hall-random-1.scen")
+
+
+def test_playback_and_validate_agree_about_diagonals(gridnav):
+    def has_rings(line):
+        status, out, _ = gridnav(line)
+        rings = any((frame == ALARM).all(axis=2).any() for frame in read_gif("a.gif")[0])
+        assert (status, "cannot move" in out) == (0, rings)
+        return rings
+
+    task = "--map sample-open"
+    assert not has_rings(f"solve {task} --k 2 --motion 8 --no_refine --out a.txt --gif a.gif")
+    assert gridnav(f"validate a.txt {task}")[0] == 1
+    assert has_rings(f"playback a.txt {task} --out a.gif")
+    assert gridnav(f"validate a.txt {task} --motion 8")[0] == 0
+    assert not has_rings(f"playback a.txt {task} --out a.gif --motion 8")
+
+
+def test_without_k_a_short_scenario_is_used_whole(gridnav):
+    for offset, count in ((0, 10), (21, 9), (29, 1)):
+        task = f"--map sample-open --offset {offset} --json"
+        assert json.loads(gridnav(f"sample {task}")[1])["num_agents"] == count
+    assert gridnav(f"solve {task} --out a.npy")[0] == gridnav(f"rollout {task} --steps 1")[0] == 0
+    assert load_paths("a.npy").shape[1] == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("sample --map yard.map --out yard-random-1.scen", "replace the input"),
+        ("sample --map yard --maps_dir . --k 1 --out new/../yard-random-1.scen", "the input"),
+        ("sample --map yard.map --out new/a.txt", ".scen or .png"),
+        ("solve --map drawn.txt --k 1 --out drawn.txt", "replace the input"),
+        ("solve --map yard.map --out hard-link.txt", "replace the input"),
+        ("solve --map yard.map --gif map.gif", "replace the input"),
+        ("solve --map yard.map --out a.txt --gif later.gif", "replace the other output"),
+        *(
+            (f"solve --map yard.map --out new/a.{x}", "plan's")
+            for x in ("GIF", "map", "scen", "yaml")
+        ),
+        ("solve --map yard.map --out new/a.txt --gif a.png", ".gif or .mp4"),
+        ("playback plan.txt --map yard.map --out plan.gif", "replace the input"),
+        ("preview yard.map --out map.png", "replace the input"),
+        ("rollout --map yard.map --out map.gif", "replace the input"),
+        ("rollout --maps sample-open yard.map --results_dir .", "replace the input"),
+        ("rollout --env KeyDoor --level level.txt --out level.gif", "replace the input"),
+        ("play level.txt --record level.gif", "replace the input"),
+        ("challenge --gif a.png", ".gif or .mp4"),
+        ("demo --out a.png", ".gif or .mp4"),
+    ],
+)
+def test_a_command_refuses_to_lose_a_file(gridnav, workdir, line, cause):
+    def contents():
+        return {file: file.is_file() and file.read_bytes() for file in workdir.iterdir()}
+
+    save_map("yard.map", [[0, 0]])
+    save_scen("yard-random-1.scen", [(0, 0)], [(0, 1)])
+    save_paths("plan.txt", [[(0, 0)]])
+    (workdir / "drawn.txt").write_text("..#\n")
+    (workdir / "level.txt").write_text("HKD\n")
+    (workdir / "hard-link.txt").hardlink_to("yard.map")
+    links = dict.fromkeys(["map.gif", "map.png", "yard.gif"], "yard.map")
+    links |= {"plan.gif": "plan.txt", "level.gif": "level.txt", "later.gif": "a.txt"}
+    for link, target in links.items():
+        (workdir / link).symlink_to(target)
+    before = contents()
+    status, out, errors = gridnav(line)
+    assert (status, out, contents()) == (2, "", before)
+    assert cause in errors
+
+
+def test_a_plan_can_have_any_other_name_or_go_to_a_stream(gridnav):
+    for name in ("plan", "plan.paths", os.devnull):
+        assert gridnav(f"solve --map sample-open --k 1 --out {name}")[0] == 0
+
+
+def test_commands_take_a_drawing(gridnav, workdir):
+    assert gridnav("preview ..#.")[1].startswith("drawing: 1 rows, 4 columns, 3 free")
+    assert gridnav("sample --map ...# --k 1 --out a.scen")[0] == 0
+    (workdir / "row.txt").write_text("...#\n")
+    for layout in ("...#", "row.txt"):
+        assert gridnav(f"solve --map {layout} --scen a.scen --out a.txt")[0] == 0
+        assert gridnav(f"validate a.txt --map {layout} --scen a.scen")[0] == 0
+        assert gridnav(f"playback a.txt --map {layout}")[0] == 0
+    assert gridnav("rollout --map ...# --k 1 --steps 1")[1].startswith("Wrote results/drawing.gif")
+
+
+@pytest.mark.slow
+def test_a_console_that_lacks_a_letter_gets_its_code(workdir):
+    save_map("地.map", [[0]])
+    out = run_python(
+        "-m", "gym_gridnav", "preview", "地.map", cwd=workdir, PYTHONIOENCODING="cp1252"
+    )
+    assert out.startswith("\\u5730.map: 1 rows")
 
 
 def test_playback(gridnav, idle_plan):
@@ -124,6 +239,10 @@ def test_rollout_of_several_maps(gridnav, workdir):
         ("sample --map rooms --seed -1", "seed"),
         ("sample --map sample-open --scen data/scens/sample-maze-random-1.scen", "another map"),
         ("validate [/absent].npy --map sample-open", "[/absent].npy"),
+        ("validate paths.npy --map sample-open --scen random-9", "no scenario"),
+        ("validate paths.npy --map sample-open --scen random-9 --no_check_goals", "no scenario"),
+        ("validate paths.npy --map sample-open --scen_dir nowhere", "no scenario"),
+        ("validate paths.npy --map sample-open --on_goal vanish --no_check_goals", "the goals"),
         ("validate paths.npy --map sample-open --k 9", "has 10 agents"),
         ("validate paths.npy --map sample-open --connectivity 5", "connectivity"),
         ("playback --map sample-open --paths paths.npy --stride 0", "stride"),

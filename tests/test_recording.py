@@ -36,6 +36,16 @@ def test_collisions_are_highlighted_when_they_happen(tmp_path):
     assert not any(ringed(out))
 
 
+def test_rings_mark_what_the_validator_rejects(tmp_path):
+    out, diagonal = tmp_path / "a.gif", [[(0, 0)], [(1, 1)], [(1, 2)]]
+    animate_paths(OPEN, diagonal, out)
+    assert ringed(out) == [False, True, False]
+    animate_paths(OPEN, diagonal, out, goals=[(1, 2)], connectivity=8)
+    assert not any(ringed(out))
+    animate_paths(OPEN, diagonal, out, goals=[(1, 3)], connectivity=8)
+    assert ringed(out) == [False, False, True]
+
+
 def test_a_stride_keeps_the_last_step_and_hides_no_collision(tmp_path):
     animate_paths(OPEN, CRASH, tmp_path / "a.gif", stride=3, fps=4)
     assert ringed(tmp_path / "a.gif") == [False, True, False]

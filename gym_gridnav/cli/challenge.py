@@ -26,18 +26,22 @@ def challenge(
     The exit status is 1 unless it always succeeds. Any other option, such as --noise false, is a
     setting of the environment.
     """
+    from gym_gridnav.cli.destinations import ANIMATION, check_outputs
     from gym_gridnav.cli.settings import make_env, parse_settings
     from gym_gridnav.core import checks
     from gym_gridnav.envs.robot import PlanEnv
     from gym_gridnav.evaluation.challenge import attempts, frames_per_second, score
     from gym_gridnav.evaluation.importing import import_users_object
+    from gym_gridnav.io.files import files_read
     from gym_gridnav.io.video import VideoWriter
 
     episodes, seed = checks.integer("episodes", episodes, 1), checks.seed(seed)
     actor_class = import_users_object(_ACTORS.get(actor, actor))
-    world = make_env(env, parse_settings(context.args)).unwrapped
+    with files_read() as inputs:
+        world = make_env(env, parse_settings(context.args)).unwrapped
     if not isinstance(world, PlanEnv):
         raise SettingError(f"{env} is not a robot's environment")
+    check_outputs(inputs, (gif, ANIMATION))
     results = []
     with ExitStack() as stack:
         add_frame = None

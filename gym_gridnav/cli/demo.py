@@ -13,6 +13,7 @@ def demo(
     as_json: options.Json = False,
 ) -> None:
     """Plan for 50 agents, run them, validate and animate."""
+    from gym_gridnav.cli.destinations import ANIMATION, check_outputs
     from gym_gridnav.core import checks
     from gym_gridnav.envs.mapf import MAPFEnv
     from gym_gridnav.planners.mapf.solver import solve
@@ -21,6 +22,7 @@ def demo(
     from gym_gridnav.sim.mapf.instance import MAPFInstance
     from gym_gridnav.sim.mapf.validate import validate_paths
 
+    check_outputs([], (out, ANIMATION))
     with progress_bar("Running (the first run also compiles)") as progress:
         env = MAPFEnv(map="rooms", num_agents=_AGENTS)
         env.reset(seed=checks.seed(seed))

@@ -11,15 +11,19 @@ Value = TypeVar("Value")
 
 DEFAULT_AGENTS = 10
 
-Map = Annotated[str, Option("--map", help="A map's name or path.")]
-Plan = Annotated[Path | None, Argument(help="The plan: .npy, lacam3 or EECBS text.")]
+Map = Annotated[str, Option("--map", help="A map's name or path, or a drawing of . and #.")]
+Plan = Annotated[Path | None, Argument(help="The plan: .npy, lacam3 or EECBS text, or .yaml.")]
 Paths = Annotated[Path | None, Option("--paths", help="The plan, as an option instead.")]
 Scen = Annotated[
     str | None, Option("--scen", help="A scenario's name or path.  [default: random-1]")
 ]
 Agents = Annotated[
     int | None,
-    Option("--k", "--num_agents", help=f"The number of agents.  [default: {DEFAULT_AGENTS}]"),
+    Option(
+        "--k",
+        "--num_agents",
+        help=f"The number of agents.  [default: up to {DEFAULT_AGENTS}; all of a YAML instance]",
+    ),
 ]
 PlanAgents = Annotated[
     int | None, Option("--k", help="The number of agents.  [default: as many as the plan has]")

@@ -18,7 +18,9 @@ def play(
     ] = False,
 ) -> None:
     """Play by keyboard. Any other option, such as --height_range 5 20, is a setting of the game."""
+    from gym_gridnav.cli.destinations import ANIMATION, check_outputs
     from gym_gridnav.cli.settings import make_env, parse_settings, setting_names
+    from gym_gridnav.io.files import files_read
     from gym_gridnav.play import play_discrete
 
     settings = parse_settings(context.args)
@@ -26,7 +28,10 @@ def play(
         env, settings["level"] = "gridnav/KeyDoor-v0", Path(env)
     if "follow" in (setting_names(env) or []):
         settings.setdefault("follow", True)
-    with make_env(env, settings) as game:
+    with files_read() as inputs:
+        game = make_env(env, settings)
+    with game:
+        check_outputs(inputs, (record, ANIMATION))
         real_time = False if turn_based else None
         play_discrete(game, fps=fps, zoom=zoom, seed=seed, record=record, real_time=real_time)
     if record is not None:

@@ -5,6 +5,7 @@ from typer import Option
 
 from gym_gridnav.cli import options
 from gym_gridnav.cli.output import note, progress_bar, report
+from gym_gridnav.cli.validate import describe
 
 
 def playback(
@@ -20,25 +21,30 @@ def playback(
     no_collision_highlight: Annotated[
         bool, Option("--no_collision_highlight", help="Do not ring the agents that break a rule.")
     ] = False,
-    connectivity: options.Motion = "8",
+    connectivity: options.Motion = "4",
     strict_diagonals: options.StrictDiagonals = True,
     on_goal: options.OnGoal = "stay",
     maps_dir: options.MapsDir = None,
     scen_dir: options.ScenDir = None,
     as_json: options.Json = False,
 ) -> None:
-    """Animate a plan, valid or not, with its collisions marked."""
+    """Animate a plan, valid or not, with the faults that validate finds marked."""
+    from gym_gridnav.cli.destinations import ANIMATION, check_outputs
     from gym_gridnav.cli.sources import Source, load_plan
+    from gym_gridnav.io.files import files_read
     from gym_gridnav.recording import animate_paths
+    from gym_gridnav.sim.mapf.validate import validate_paths
 
     source = Source(map, scen, offset, maps_dir, scen_dir)
-    grid, plan = source.grid, load_plan(options.either("paths", file, paths), k)
-    goals = None
-    if scen is not None:
-        instance = source.scenario(plan.shape[1])
-        goals = instance.goals if (instance.starts == plan[0]).all() else None
-    elif match := source.scenario_with_starts(plan[0]):
-        _, goals = match
+    with files_read() as inputs:
+        grid, plan = source.grid, load_plan(options.either("paths", file, paths), k)
+        agents = source.scenario(plan.shape[1]) if source.is_settled else source.agents_of(plan)
+    check_outputs(inputs, (out, ANIMATION))
+    goals = agents.goals if agents and (agents.starts == plan[0]).all() else None
+    starts = agents.starts if agents else None
+    verdict = validate_paths(
+        grid, plan, starts, goals, connectivity, strict_diagonals=strict_diagonals, on_goal=on_goal
+    )
     if goals is None:
         note("Goals are not drawn: no scenario has this plan's starts. See --scen and --offset.")
 
@@ -56,5 +62,7 @@ def playback(
             on_goal=on_goal,
             progress=progress,
         )
+    lines = [] if verdict["ok"] else [describe(verdict, plan.shape[1])]
+    lines.append(f"Wrote {out}: {plan.shape[1]} agents, {len(plan) - 1} steps.")
     result = {"out": str(out), "num_agents": plan.shape[1], "steps": len(plan) - 1}
-    report(result, f"Wrote {out}: {plan.shape[1]} agents, {len(plan) - 1} steps.", as_json)
+    report(result | {"first_error": verdict["first_error"]}, "\n".join(lines), as_json)

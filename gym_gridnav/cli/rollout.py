@@ -35,10 +35,12 @@ def rollout(
     as_json: options.Json = False,
 ) -> None:
     """Record an episode. Any other option, such as --motion 8, is a setting of the environment."""
+    from gym_gridnav.cli.destinations import ANIMATION, check_outputs
     from gym_gridnav.cli.settings import make_env, parse_settings
-    from gym_gridnav.cli.sources import Source
+    from gym_gridnav.cli.sources import Source, label_of
     from gym_gridnav.core import checks
     from gym_gridnav.evaluation import importing
+    from gym_gridnav.io.files import files_read
     from gym_gridnav.recording import record
 
     more_maps = list(itertools.takewhile(lambda word: maps and word[:1] != "-", context.args))
@@ -46,26 +48,27 @@ def rollout(
     if maps is not None and (map is not None or (more_maps and out is not None)):
         raise SettingError("--maps goes with --results_dir, and not with --map or --out")
     if is_mapf := importing.is_mapf(importing.find_spec(env)):
-        k = options.DEFAULT_AGENTS if k is None else k
         settings.setdefault("max_steps", max(steps, 1))  # or a small map would cut --steps short
 
     # All input is read before anything is written.
     runs = {}
-    for name in [maps or map, *more_maps]:
-        source = Source(name or "random", scen, offset, maps_dir, scen_dir)
-        if is_mapf and (source.names_scenario or not source.is_generator):
-            label, task = source.name, {"instance": source.instance(k, seed)}
-        else:
-            label = Path(name).stem if name else importing.find_spec(env).name
-            layout = source.file if maps_dir and not source.is_generator else name
-            task = checks.given(map=layout, scen=scen, num_agents=k, offset=offset or None)
-        if label in runs:
-            raise SettingError(f"two maps are named {label!r}, and would share one file")
-        runs[label] = make_env(env, task | settings)
+    with files_read() as inputs:
+        for name in [maps or map, *more_maps]:
+            source = Source(name or "random", scen, offset, maps_dir, scen_dir)
+            if is_mapf and (source.names_scenario or not source.is_generator):
+                label, task = source.name, {"instance": source.instance(k, seed)}
+            else:
+                label = label_of(name) if name else importing.find_spec(env).name
+                layout = (source.file or name) if maps_dir and not source.is_generator else name
+                count = options.DEFAULT_AGENTS if is_mapf and k is None else k
+                task = checks.given(map=layout, scen=scen, num_agents=count, offset=offset or None)
+            if label in runs:
+                raise SettingError(f"two maps are named {label!r}, and would share one file")
+            runs[label] = out or results_dir / f"{label}.gif", make_env(env, task | settings)
+    check_outputs(inputs, *((file, ANIMATION) for file, _ in runs.values()))
 
     results = []
-    for label, environment in runs.items():
-        file = out or results_dir / f"{label}.gif"
+    for label, (file, environment) in runs.items():
         with environment, progress_bar(label) as progress:
             episode = record(environment, file, policy, steps, seed, fps=fps, progress=progress)
         results.append({"name": label, "out": str(file), **_summary(episode)})

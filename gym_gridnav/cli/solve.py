@@ -38,26 +38,26 @@ def solve(
     as_json: options.Json = False,
 ) -> None:
     """Plan collision-free paths. Ctrl-C stops early and keeps the best plan so far."""
+    from gym_gridnav.cli.destinations import ANIMATION, PLAN, check_outputs
     from gym_gridnav.cli.sources import Source
+    from gym_gridnav.io.files import files_read
     from gym_gridnav.io.plans import save_paths
     from gym_gridnav.io.video import VideoWriter
-    from gym_gridnav.io.writing import check_writable
     from gym_gridnav.planners.mapf import solver
     from gym_gridnav.recording import animate_paths
 
-    instance = Source(map, scen, offset, maps_dir, scen_dir).instance(k, seed)
-    # A bad name should be refused before the search, not after it.
+    with files_read() as inputs:
+        instance = Source(map, scen, offset, maps_dir, scen_dir).instance(k, seed)
     if gif is not None:
-        VideoWriter(gif, fps)
-    for file in filter(None, (out, gif)):
-        check_writable(file)
+        VideoWriter(gif, fps)  # A bad rate or a missing extra should not wait for the search.
+    check_outputs(inputs, (out, PLAN), (gif, ANIMATION))
 
     with progress_bar("Planning (the first run also compiles)") as bar:
         solver.compile_now(refine)
         start = time.perf_counter()
 
         def progress(cost: int, bound: int) -> None:
-            status = f"cost {cost}, {cost / max(1, bound):.4f} × the lower bound"
+            status = f"cost {cost}, {cost / max(1, bound):.4f} times the lower bound"
             bar(time.perf_counter() - start, time_limit, status)
 
         with _interruption() as interrupted:

@@ -3,6 +3,7 @@
 import functools
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,19 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import GridnavError, SettingError
 from gym_gridnav.core.generators import GENERATORS
 from gym_gridnav.envs.mapf import MAPFEnv
-from gym_gridnav.io.instances import read_instance
-from gym_gridnav.io.lookup import DEFAULT_SCENARIO, find_map, find_scen, find_usual_scen, scens_of
+from gym_gridnav.io.drawings import is_drawing
+from gym_gridnav.io.instances import read_instance, rows_for_map
+from gym_gridnav.io.lookup import find_scen, find_usual_scen, map_file_of, own_agents, scens_of
 from gym_gridnav.io.maps import load_map
 from gym_gridnav.io.plans import load_paths
-from gym_gridnav.io.scenarios import load_scen
+from gym_gridnav.io.scenarios import starts_and_goals
 from gym_gridnav.sim.mapf.instance import MAPFInstance
+
+
+class Agents(NamedTuple):
+    file: Path
+    starts: Array
+    goals: Array
 
 
 class Source:
@@ -35,45 +43,63 @@ class Source:
 
     @property
     def name(self) -> str:
-        return self._map if self.is_generator else self.file.stem
+        return self._map if self.is_generator else label_of(self.file or self._map)
 
     @functools.cached_property
-    def file(self) -> Path:
-        return find_map(self._map, self._maps_dir)
+    def file(self) -> Path | None:
+        return map_file_of(self._map, self._maps_dir)
 
     @functools.cached_property
     def grid(self) -> Array:
-        return load_map(self.file)
+        return load_map(self.file or self._map)
 
     @functools.cached_property
     def scen_file(self) -> Path:
-        return find_scen(self._scen or DEFAULT_SCENARIO, self.file, self._scen_dir)
+        return find_scen(self._scen, self.file, self._scen_dir)
 
-    def scenario(self, k: int) -> MAPFInstance:
-        return read_instance(self.grid, self.file, self.scen_file, k, self._offset)
+    @property
+    def is_settled(self) -> bool:
+        """Whether the user has said which scenario a plan is for, so that none need be sought."""
+        return self._scen is not None or own_agents(self.file) is not None
 
-    def scenario_with_starts(self, starts: Array) -> tuple[Path, Array] | None:
-        """Of all the map's scenarios, the first that has these starts, and its goals."""
-        rows = slice(self._offset, self._offset + len(starts))
-        for file in scens_of(self.file, self._scen_dir):
-            with suppress(GridnavError):  # A scenario that the user did not ask for may be broken.
-                its_starts, goals = load_scen(file)
-                if np.array_equal(its_starts[rows], starts):
-                    return file, goals[rows]
-        return None
+    def scenario(self, k: int | None) -> MAPFInstance:
+        return read_instance(self.grid, self.file, self.scen_file, k, self._offset, DEFAULT_AGENTS)
+
+    def agents_of(self, plan: Array) -> Agents | None:
+        """From one of the map's scenarios that has the plan's starts.
+
+        Of several, it is the one whose goals the plan ends on, or else visits most.
+        """
+        found = []
+        for file in scens_of(self.file, self._scen_dir) if self.file else []:
+            with suppress(GridnavError, OSError):  # One that the user did not name may be broken.
+                rows = rows_for_map(self.grid, self.file, file, plan.shape[1], self._offset)
+                agents = Agents(file, *starts_and_goals(rows))
+                if np.array_equal(agents.starts, plan[0]):
+                    if np.array_equal(agents.goals, plan[-1]):
+                        return agents
+                    found.append(agents)
+        return max(found, key=lambda x: (plan == x.goals).all(2).any(0).sum(), default=None)
 
     def instance(self, k: int | None, seed: int) -> MAPFInstance:
         """Agents from the scenario or, if the map has none, drawn from ``seed``."""
-        k = DEFAULT_AGENTS if k is None else checks.integer("k", k, 1)
-        if self.is_generator and self.names_scenario:
-            raise SettingError(f"the generated map {self.name!r} has no scenario")
-        if not self.is_generator and (self.names_scenario or find_usual_scen(self.file)):
+        k = None if k is None else checks.integer("k", k, 1)
+        if self.is_generator:
+            if self.names_scenario:
+                raise SettingError(f"the generated map {self.name!r} has no scenario")
+        elif self.names_scenario or (self.file and find_usual_scen(self.file)):
             return self.scenario(k)
+        k = k or DEFAULT_AGENTS
         layout = self.name if self.is_generator else self.grid
         env = MAPFEnv(map=layout, num_agents=k, observation="global")
         drawn, _ = env.reset(seed=checks.seed(seed))
         note(f"{self.name} has no scenario: drawing {k} agents from seed {seed}.")
         return MAPFInstance(drawn["grid"], drawn["pos"], drawn["goals"])
+
+
+def label_of(map: str | Path) -> str:
+    """What captions and the names of new files call a map."""
+    return "drawing" if is_drawing(map) else Path(map).stem
 
 
 def load_plan(path: Path, k: int | None) -> Array:

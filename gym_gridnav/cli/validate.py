@@ -5,9 +5,10 @@ from typer import Option
 
 from gym_gridnav.cli import options
 from gym_gridnav.cli.output import report
+from gym_gridnav.core.errors import SettingError
 
 if TYPE_CHECKING:
-    from gym_gridnav.cli.sources import Source
+    from gym_gridnav.cli.sources import Agents, Source
     from gym_gridnav.core.arrays import Array
     from gym_gridnav.sim.mapf.validate import Verdict
 
@@ -21,46 +22,75 @@ def validate(
     offset: options.Offset = 0,
     connectivity: options.Motion = "4",
     check_goals: Annotated[
-        bool, Option("--check_goals", help="Also check starts and goals against the scenario.")
-    ] = False,
+        bool | None,
+        Option(
+            "--check_goals/--no_check_goals",
+            help="Check starts and goals.  [default: if a scenario is named or has those starts]",
+            show_default=False,
+        ),
+    ] = None,
     strict_diagonals: options.StrictDiagonals = True,
     on_goal: options.OnGoal = "stay",
     maps_dir: options.MapsDir = None,
     scen_dir: options.ScenDir = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check a plan for collisions and illegal moves. The exit status is 1 if it is invalid."""
+    """Check a plan's moves, starts and goals. The exit status is 1 if it is invalid."""
     from gym_gridnav.cli.sources import Source, load_plan
-    from gym_gridnav.core.errors import SettingError
     from gym_gridnav.sim.mapf.validate import validate_paths
 
-    if on_goal == "vanish" and not check_goals:
-        raise SettingError("--on_goal vanish needs --check_goals")
     source = Source(map, scen, offset, maps_dir, scen_dir)
     plan = load_plan(options.either("paths", file, paths), k)
-    grid, starts, goals = source.grid, None, None
-    if check_goals:
-        instance = source.scenario(plan.shape[1])
-        starts, goals = instance.starts, instance.goals
+    grid, agents = source.grid, None
+    if check_goals is not False:
+        agents = _agents(source, plan, k, insist=bool(check_goals))
+    elif scen is not None:
+        _ = source.scen_file  # A wrong name is an error even if the file is not needed.
+    scen_file, starts, goals = agents or (None, None, None)
+    if on_goal == "vanish" and goals is None:
+        raise SettingError("--on_goal vanish needs the goals: give --scen, not --no_check_goals")
     verdict = validate_paths(
         grid, plan, starts, goals, connectivity, strict_diagonals=strict_diagonals, on_goal=on_goal
     )
     lines = [describe(verdict, plan.shape[1])]
+    if scen_file is not None:
+        lines.append(f"Starts and goals were checked against {scen_file}.")
+    else:
+        reason = "" if check_goals is False else ": no scenario fits the plan. See --scen"
+        lines.append(f"Starts and goals were not checked{reason}.")
     if not as_json:  # Hints can mean reading every scenario, or validating again.
         lines += _hints(verdict, source, plan)
-    result = {**verdict, "goals_checked": check_goals}
-    report(result, "\n".join(lines), as_json, failed=not verdict["ok"])
+    checked = {"goals_checked": goals is not None, "scenario": scen_file and str(scen_file)}
+    report({**verdict, **checked}, "\n".join(lines), as_json, failed=not verdict["ok"])
+
+
+def _agents(source: "Source", plan: "Array", k: int | None, insist: bool) -> "Agents | None":
+    """The starts and goals that the plan should have, if they are known."""
+    from gym_gridnav.cli.sources import Agents
+    from gym_gridnav.io.yaml_files import is_yaml
+
+    if not (insist or source.is_settled):
+        found = source.agents_of(plan)
+        if found or not source.names_scenario:
+            return found
+    file, count = source.scen_file, plan.shape[1]
+    instance = source.scenario(k if is_yaml(file) else count)
+    if instance.num_agents != count:
+        fewer = f"; --k {count} checks only the first" if count < instance.num_agents else ""
+        raise SettingError(f"{file} has {instance.num_agents} agents, but the plan {count}{fewer}")
+    return Agents(file, instance.starts, instance.goals)
 
 
 def _hints(verdict: "Verdict", source: "Source", plan: "Array") -> Iterator[str]:
     """For a plan that may be right, but checked against the wrong thing."""
     from gym_gridnav.sim.mapf.validate import validate_paths
 
-    if verdict["success"] is not None:
-        yield f"Starts and goals were checked against {source.scen_file}."
-    is_misplaced = (error := verdict["first_error"]) and error["type"] == "wrong_start"
-    if is_misplaced and (match := source.scenario_with_starts(plan[0])):
-        yield f"The plan has the starts of another scenario: try --scen {match[0].stem}"
+    fault = verdict["first_error"] and verdict["first_error"]["type"]
+    if fault == "wrong_start" and (other := source.agents_of(plan)):
+        name = other.file.stem if other.file.stem.startswith(f"{source.name}-") else other.file
+        yield f"The plan has the starts of another scenario: try --scen {name}"
+    elif fault == "missed_goal":
+        yield "Its moves are legal; --no_check_goals checks only those."
     elif verdict["num_out_of_bounds"] or verdict["num_on_obstacle"]:
         swapped = validate_paths(source.grid, plan[..., ::-1])
         if not (swapped["num_out_of_bounds"] or swapped["num_on_obstacle"]):
@@ -70,17 +100,10 @@ def _hints(verdict: "Verdict", source: "Source", plan: "Array") -> Iterator[str]
 def describe(verdict: "Verdict", agents: int) -> str:
     if (error := verdict["first_error"]) is None:
         costs = f"sum of costs {verdict['sum_of_costs']}, makespan {verdict['makespan']}"
-        lines = [f"Valid: {agents} agents, {costs}."]
-    else:
-        counts = [
-            f"{key[4:].replace('_', ' ')} {count}"
-            for key, count in verdict.items()
-            if key[:4] == "num_"
-        ]
-        lines = [
-            f"Invalid: {error['message']}. Cells are (row, col).",
-            f"In all: {', '.join(counts)}.",
-        ]
-    if verdict["success"] is None:
-        lines.append("Starts and goals were not checked; --check_goals checks them.")
-    return "\n".join(lines)
+        return f"Valid: {agents} agents, {costs}."
+    counts = [
+        f"{key[4:].replace('_', ' ')} {count}"
+        for key, count in verdict.items()
+        if key[:4] == "num_"
+    ]
+    return f"Invalid: {error['message']}. Cells are (row, col).\nIn all: {', '.join(counts)}."

@@ -1,8 +1,13 @@
+import json
+import math
+
 import numpy as np
 import pytest
 from PIL import Image
 
+from gym_gridnav.core.terrain import Terrain
 from gym_gridnav.io import load_costmap, save_map
+from gym_gridnav.sim.robot.costmap import Costmap
 
 CLEAN = (
     "image: map.pgm\nresolution: 0.05\norigin: [-1.0, 2.0, 0.0]\n"
@@ -21,9 +26,9 @@ def read(tmp_path):
     Image.fromarray(SHADES).convert("RGB").save(tmp_path / "map.png")
     Image.fromarray(SHADES.astype(np.uint16) * 257).save(tmp_path / "deep.png")
 
-    def read_text(text):
+    def read_text(text, **settings):
         (tmp_path / "é.yaml").write_bytes(text.encode())
-        return load_costmap(tmp_path / "é.yaml")
+        return load_costmap(tmp_path / "é.yaml", **settings)
 
     return read_text
 
@@ -33,6 +38,11 @@ def read(tmp_path):
     [
         CLEAN,
         *(CLEAN.replace("map.pgm", name) for name in ("text.pgm", "map.png", "deep.png")),
+        *(
+            CLEAN.replace("map.pgm", f"{folder}map.pgm")
+            for folder in ("/no/such/", "C:\\my maps\\", "~/no/such/")
+        ),
+        *(CLEAN.replace("0.0]", f"{yaw}]") for yaw in ("-nan", ".NaN", "-nan(ind)", "0.000001")),
         "\ufeff# my map\n" + CLEAN.replace("\n", " \r\n\r\n"),
         CLEAN.replace(": ", ":\t").replace("origin", "Origin"),
         CLEAN.replace("0.05", "5e-2").replace("negate: 0", "negate: False\nmode: Trinary"),
@@ -42,6 +52,82 @@ def test_ros_maps(read, text):
     costmap = read(text)
     assert costmap.data.tolist() == [[255, 0, 0], [254, 254, 255]]
     assert (costmap.resolution, *costmap.origin) == pytest.approx((0.05, -0.975, 2.025))
+
+
+def test_a_shade_on_a_threshold_is_free_or_occupied(read, tmp_path):
+    (tmp_path / "map.pgm").write_text("P2 4 1 255 102 103 203 204\n")  # 0.6 and 0.2 at the ends
+    text = CLEAN.replace("0.65", "0.6").replace("0.196", "0.2")
+    assert read(text).data.tolist() == [[254, 255, 255, 0]]
+    assert read(text + "mode: scale").data.tolist() == [[254, 250, 2, 0]]
+
+
+def test_pixels_that_are_not_opaque_are_unknown_except_in_raw_mode(read, tmp_path):
+    pixels = np.array([[[0, 255], [0, 254], [255, 0], [255, 255]]], np.uint8)
+    Image.fromarray(pixels).save(tmp_path / "map.png")
+    text = CLEAN.replace("map.pgm", "map.png")
+    for mode in ("trinary", "scale"):
+        assert read(f"{text}mode: {mode}").data.tolist() == [[254, 255, 255, 0]]
+    negated = text.replace("negate: 0", "negate: 1")
+    assert read(negated + "mode: raw").data.tolist() == [[0, 0, 255, 255]]
+
+
+def test_unknown_cells_can_be_free(read):
+    assert read(CLEAN, unknown="free").data.tolist() == [[0, 0, 0], [254, 254, 0]]
+    with pytest.raises(ValueError, match="unknown must be one of"):
+        read(CLEAN, unknown="open")
+
+
+def test_an_image_is_sought_beside_the_yaml_only_if_its_absolute_path_is_gone(read, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/map.pgm").write_text("P2 1 1 255 0\n")
+    assert read(CLEAN.replace("map.pgm", f"{tmp_path}/other/map.pgm")).data.tolist() == [[254]]
+    for name in ("upstairs/map.pgm", "/no/such/hall.pgm"):
+        with pytest.raises(FileNotFoundError, match=f"yaml: there is no image .*{name}"):
+            read(CLEAN.replace("map.pgm", name))
+
+
+def test_a_quarter_turn_moves_whole_pixels(read):
+    text = CLEAN.replace("0.0]", "1.5708]")
+    costmap = read(text)
+    assert costmap.data.tolist() == [[254, 255], [254, 0], [255, 0]]
+    assert costmap.origin == pytest.approx((-1.075, 2.025), abs=1e-5)
+    assert read(text, ignore_yaw=True) == read(CLEAN)
+
+
+@pytest.mark.parametrize("yaw", [0.02, 0.3, math.pi / 4, 1, 2.5, -2])
+def test_a_turned_map_lies_where_it_should_and_its_walls_have_no_gaps(yaw):
+    rows, cols = np.indices((41, 60))
+    diamond = abs(rows - 20) + abs(cols - 25) == 15  # Its cells touch only at their corners.
+    data = np.where(diamond, 254, 0)
+    data[5, 55] = 254
+    turned = Costmap(data, 0.1, (2.05, 3.05)).turned(yaw, (2, 3))
+
+    def in_the_world(row, col):
+        point = (col + 0.5 + 1j * (row + 0.5)) * 0.1 * np.exp(1j * yaw) + 2 + 3j
+        return turned.cells_at(np.stack([point.real, point.imag], -1))
+
+    walls = in_the_world(*np.nonzero(data))
+    apart = np.linalg.norm(walls[:, None] - np.argwhere(turned.data == 254), axis=2)
+    assert apart.min(axis=1).max() < 0.75  # None is lost,
+    assert apart.min(axis=0).max() < 1.1  # and none is new.
+    terrain = Terrain.of((turned.data == 254).astype(np.uint8))
+    inside, outside = terrain.cells_at(
+        in_the_world(np.array([20, 20]), np.array([25, 50])).round().astype(int)
+    )
+    assert terrain.region[0, inside] != terrain.region[0, outside]
+    assert (turned.data != 255).sum() == pytest.approx(data.size, abs=50)  # The edges are jagged.
+
+
+def test_preview_shows_a_ros_map_and_keeps_its_image(read, gridnav, workdir):
+    read(CLEAN.replace("map.pgm", "/no/such/map.png"))
+    assert gridnav("preview é.yaml")[1].endswith("\n@@?\n?..\n")
+    facts = json.loads(gridnav("preview é.yaml --out seen.png --json")[1])
+    assert [facts[f"{kind}_cells"] for kind in ("free", "occupied", "unknown")] == [2, 2, 2]
+    with Image.open("seen.png") as picture:
+        common = sorted(picture.getcolors(10**6), reverse=True)
+    assert {(250, 250, 247), (62, 68, 81), (214, 216, 220)} <= {rgb for _, rgb in common[:4]}
+    status, _, errors = gridnav("preview é.yaml --out map.png")
+    assert (status, "would replace the input" in errors) == (2, True)
 
 
 def test_negate_and_the_other_modes(read):
@@ -55,7 +141,8 @@ def test_negate_and_the_other_modes(read):
     [
         ("resolution: 0.05\n", "", "gives no resolution"),
         ("0.05", "0,05", "resolution must be a number"),
-        ("0.0]", "1.57]", "yaw"),
+        ("0.0]", "inf]", "origin must be between"),
+        ("2.0", "nan", "origin must be a number"),
         (", 0.0]", "]", "origin must be"),
         ("0.0]", "0.0", "not YAML"),
         ("0.196", "0.7", "free_thresh"),

@@ -1,12 +1,14 @@
 """Files that other people wrote, read as their authors meant them."""
 
+import json
 import re
 
 import numpy as np
 import pytest
 
+from gym_gridnav import solve, validate_paths
 from gym_gridnav.core.octile import octile_lengths
-from gym_gridnav.io import load_instance, load_map, load_scen
+from gym_gridnav.io import load_costmap, load_instance, load_map, load_paths, load_scen
 from tests.helpers import ROOT
 
 
@@ -74,3 +76,34 @@ def test_other_projects_instances(odd_files, official):
         load("dirprefix/arena.map", "dirprefix/arena.map.scen")
     with pytest.raises(ValueError, match="expected a header line"):
         load_map(odd_files / "course" / "exp0.txt")
+
+
+def test_libmultirobotplannings_instances(real_files):
+    optima = {"mapf_simple1": 8, "mapf_swap2": 12, "mapf_swap4": 28, "mapf_circle": 4, "issue28": 8}
+    for name, optimum in optima.items():
+        solution = solve(load_instance(real_files / "libmrp" / f"{name}.yaml"), max_iterations=500)
+        assert solution.sum_of_costs == optimum, name
+    with pytest.raises(ValueError, match="same start"):
+        load_instance(real_files / "libmrp" / "issue30.yaml")
+
+
+def test_the_visualizers_plan_with_headings(real_files):
+    paths = load_paths(real_files / "visualizer" / "demo_2x2.txt")
+    grid = load_map(real_files / "visualizer" / "2x2.map")
+    assert paths.shape == (6, 1, 2)
+    assert validate_paths(grid, paths, [(0, 0)], [(1, 1)])["ok"]
+
+
+@pytest.mark.parametrize(
+    ("name", "facts"),
+    [
+        ("nav2/tb3_sandbox", [384, 384, 870, 7903]),
+        ("nav2/depot", [307, 604, 5947, 179481]),
+        ("yaw/testmap", [10, 10, 29, 71]),
+    ],
+)
+def test_ros_maps(real_files, gridnav, name, facts):
+    data = load_costmap(file := real_files / "ros" / f"{name}.yaml", ignore_yaw=True).data
+    assert [*data.shape, (data == 254).sum(), (data == 0).sum()] == facts
+    shown = json.loads(gridnav(f"preview {file} --json")[1])
+    assert [shown[key] for key in ("rows", "cols", "occupied_cells", "free_cells")] == facts
