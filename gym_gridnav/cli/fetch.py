@@ -18,10 +18,10 @@ def fetch(
     as_json: options.Json = False,
 ) -> None:
     """Download the official MovingAI maps and scenarios (18 MB)."""
+    from gym_gridnav.core.folders import user_cache_folder
     from gym_gridnav.io.download import BASE_URL, fetch_benchmark
-    from gym_gridnav.io.lookup import download_folder
 
-    folder, url = to or download_folder(), base_url or BASE_URL
+    folder, url = to or user_cache_folder(), base_url or BASE_URL
     if folder is None:
         raise GridnavError("there is no home folder to download into: give --to")
     try:

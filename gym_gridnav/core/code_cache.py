@@ -1,85 +1,72 @@
-"""Keeps compiled code on disk, for as long as no source that it could be built from changes."""
+"""Keeps compiled code on disk, for as long as nothing that it is built from changes.
 
-import functools
+numba's own cache notices edits only in the kernel's file, trusts a damaged file, writes its index
+and its code separately, and on Windows hangs in a folder that it may not write to.
+"""
+
 import hashlib
 import pickle
 import uuid
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
-import numpy as np
-from numba.core import caching
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-_COMPILED_LAYERS = ("core", "sim", "io", "planners", "render")
+from gym_gridnav.core.folders import user_cache_folder
+from gym_gridnav.core.recipes import recipe_digest
+
+_SEAL_BYTES = hashlib.sha256().digest_size
 
 
-class _InHomeFolder(caching.UserWideCacheLocator):
-    def ensure_cache_path(self) -> None:
-        # For a user with no home, numba would keep code under a "~" in the current folder.
-        if not Path(self.get_cache_path()).is_absolute():
-            raise OSError("there is no home folder")
-        super().ensure_cache_path()
+class CodeCache(NullCache):
+    """One self-contained file for each signature of a kernel, in the first writable folder."""
 
+    def __init__(self, dispatcher: Any) -> None:
+        self._dispatcher, self._source = dispatcher, Path(dispatcher.py_func.__code__.co_filename)
 
-class _Places(caching.CompileResultCacheImpl):
-    _locator_classes = [caching.UserProvidedCacheLocator, caching.InTreeCacheLocator, _InHomeFolder]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        for file in self._files(signature, context):
+            with suppress(OSError):
+                stored = file.read_bytes()
+                seal, code = stored[:_SEAL_BYTES], stored[_SEAL_BYTES:]
+                if seal == self._seal(signature, code):
+                    return CompileResult._rebuild(context, *pickle.loads(code))
+        return None
 
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # It holds addresses in this process.
+            return
+        code = dumps(compiled._reduce())
+        for file in self._files(signature, compiled.target_context):
+            partial = file.with_name(f"{uuid.uuid4().hex}.part")
+            with suppress(OSError):  # A full disk costs a recompilation, not the run.
+                file.parent.mkdir(parents=True, exist_ok=True)
+                try:
+                    partial.write_bytes(self._seal(signature, code) + code)
+                    partial.replace(file)
+                    return
+                finally:
+                    partial.unlink(missing_ok=True)
 
-class CodeCache(caching.FunctionCache):
-    """In ``$NUMBA_CACHE_DIR``, else beside the source, else in the user's cache folder."""
+    def _seal(self, signature: Any, code: bytes) -> bytes:
+        """It fails to match if the code is stale, and also if the file is damaged."""
+        return hashlib.sha256(recipe_digest(self._dispatcher, signature) + code).digest()
 
-    _impl_class = _Places
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file = _CacheFiles(Path(self.cache_path), function)
-
-
-@functools.cache
-def _source_digest() -> bytes:
-    """Changes whenever anything that a kernel could be built from does."""
-    package = Path(__file__).parent.parent
-    digest = hashlib.sha256(f"{numba.__version__} {np.__version__}".encode())
-    for layer in _COMPILED_LAYERS:
-        for source in sorted((package / layer).rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.digest()
-
-
-class _CacheFiles:
-    """Stands in for numba's cache index, with one self-contained file per signature.
-
-    numba's own notices edits only in the kernel's file, and writes index and code separately, so
-    a worker could pair a new index with stale code.
-    """
-
-    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        self._folder = folder
-        self._name = f"{function.__module__}.{function.__qualname__}"
-        self._digest = _source_digest()
-
-    def load(self, key: tuple[Any, ...]) -> Any:
-        try:
-            stored = self._path(key).read_bytes()
-        except OSError:
-            return None
-        if not stored.startswith(self._digest):
-            return None
-        return pickle.loads(stored[len(self._digest) :])
-
-    def save(self, key: tuple[Any, ...], code: Any) -> None:
-        partial = self._folder / f"{uuid.uuid4().hex}.part"
-        with suppress(OSError):  # A full disk costs a recompilation, not the run.
-            partial.write_bytes(self._digest + dumps(code))
-            partial.replace(self._path(key))
-        partial.unlink(missing_ok=True)
-
-    def _path(self, key: tuple[Any, ...]) -> Path:
-        signature, processor = key[:2]
-        variant = f"{signature} {processor} {numba.config.BOUNDSCHECK} {numba.config.PYVERSION}"
-        digest = hashlib.sha256(variant.encode()).hexdigest()
-        return self._folder / f"{self._name}-{digest[:16]}.nbc"
+    def _files(self, signature: Any, context: Any) -> Iterator[Path]:
+        processor, config = context.codegen().magic_tuple(), numba.config
+        variant = f"{self._source} {signature} {processor} {config.BOUNDSCHECK} {config.PYVERSION}"
+        digest = hashlib.sha256(variant.encode(errors="replace")).hexdigest()
+        name = f"{self._dispatcher.__name__}-{digest[:16]}.nbc"
+        if config.CACHE_DIR:
+            yield Path(config.CACHE_DIR, "gym_gridnav", name)
+            return
+        if self._source.is_file():
+            yield self._source.parent / "__pycache__" / name
+        if folder := user_cache_folder():
+            yield folder / "compiled" / name

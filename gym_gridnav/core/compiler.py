@@ -5,7 +5,6 @@ lets numba drop reference counting, which would cost more than most of our rules
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,9 +22,7 @@ _machine_code: dict[tuple[object, bytes], object] = {}
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    # numba raises RuntimeError when no folder is writable; each process then compiles anew.
-    with suppress(RuntimeError):
-        dispatcher._cache = CodeCache(function)
+    dispatcher._cache = CodeCache(dispatcher)
     return cast(Function, dispatcher)
 
 

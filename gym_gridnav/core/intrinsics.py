@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
@@ -49,7 +50,7 @@ def _flat(typing_context: Any, array: Any) -> Any:
         populate_array(
             view, whole.data, [whole.nitems], [whole.itemsize], whole.itemsize, whole.meminfo
         )
-        return view._getvalue()
+        return impl_ret_borrowed(context, builder, signature.return_type, view._getvalue())
 
     return (array.copy(ndim=1)(array), generate) if array.layout == "C" else None
 

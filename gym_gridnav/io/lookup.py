@@ -4,15 +4,13 @@ import difflib
 import glob
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-import platformdirs
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array, frozen
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.folders import user_cache_folder
 from gym_gridnav.io.drawings import is_drawing
 from gym_gridnav.io.files import PathLike, as_path, expanded
 from gym_gridnav.io.maps import MapSource, load_map
@@ -20,14 +18,6 @@ from gym_gridnav.io.yaml_files import is_yaml
 
 MAPS, SCENARIOS = "mapf-map", "scens"
 DEFAULT_SCENARIO = "random-1"
-
-
-def download_folder() -> Path | None:
-    """Where ``gridnav fetch`` puts the official benchmark."""
-    with suppress(RuntimeError):  # A user in a container may have no home.
-        if (folder := platformdirs.user_cache_path("gym_gridnav")).is_absolute():
-            return folder
-    return None
 
 
 def find_map(map: MapSource, maps_dir: PathLike | None = None) -> Path:
@@ -108,7 +98,7 @@ def _scenario_folders(map_file: Path | None, chosen: PathLike | None) -> list[Pa
 def _folders(kind: str, chosen: PathLike | None) -> list[Path]:
     if chosen is not None:
         return [expanded(chosen)]
-    roots = (os.environ.get("GRIDNAV_DATA"), "data", download_folder())
+    roots = (os.environ.get("GRIDNAV_DATA"), "data", user_cache_folder())
     return [expanded(root) / kind for root in roots if root]
 
 
