@@ -1,16 +1,21 @@
 """What every registered environment promises."""
 
 import copy
+import functools
 import itertools
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
+from gym_gridnav.core.errors import StateError
+from gym_gridnav.envs import MazeEnv
 from gym_gridnav.envs.registry import ENVIRONMENTS
 from tests.helpers import assert_same, documented_policy, run_python, through_json
 
@@ -123,6 +128,117 @@ def test_the_step_limit_truncates(make, limit):
     assert (False, False) not in endings
 
 
+def test_gymnasiums_limit_sets_ours_unless_max_steps_is_given(case, make):
+    env_id, settings = case
+    usual, spec = make().unwrapped.max_steps, make(max_episode_steps=123_456).spec
+    for env, expected in (
+        (make(max_episode_steps=123_456), 123_456),
+        (gymnasium.make(spec), 123_456),
+        (pickle.loads(pickle.dumps(make(max_episode_steps=3))), 3),
+        (make(max_episode_steps=123_456, max_steps=1500), 1500),
+        (make(max_episode_steps=-1), usual),
+    ):
+        assert env.unwrapped.max_steps == expected
+    for mode in (None, "sync"):
+        envs = gymnasium.make_vec(env_id, 2, mode, max_episode_steps=123_456, **settings)
+        inner = envs.envs[0].unwrapped if hasattr(envs, "envs") else envs.simulation
+        assert inner.max_steps == 123_456
+
+
+def test_an_episode_runs_as_long_as_its_spec_says():
+    single = gymnasium.make("gridnav/MAPF-v0", max_episode_steps=1000)
+    batch = gymnasium.make_vec("gridnav/MAPF-v0", 2, max_episode_steps=1000)
+    for env in (single, batch):
+        env.reset(seed=0)
+        waits = np.zeros(env.action_space.shape, int)
+        assert [np.any(env.step(waits)[3]) for _ in range(1000)] == [False] * 999 + [True]
+
+
+def test_the_limit_of_a_users_own_environment_does_not_reach_ours_inside_it():
+    class Skipping(gymnasium.Env):
+        def __init__(self):
+            self.inner = MazeEnv()
+
+    spec = EnvSpec("Skipping-v0", Skipping, max_episode_steps=9, disable_env_checker=True)
+    assert gymnasium.make(spec).unwrapped.inner.max_steps == 400
+
+
+def test_assigning_np_random_starts_a_new_stream(make):
+    def run(seed, first_seed):
+        env = make(max_steps=5)
+        if first_seed is not None:
+            env.reset(seed=first_seed)
+        env.np_random = np.random.default_rng(seed)
+        return env.reset(), play(env, actions_for(env, 12)), env.unwrapped.get_state()
+
+    assert_same(run(7, 0)[:2], run(7, None)[:2])
+    assert run(7, 0)[2] == run(7, 1)[2] != run(8, 1)[2]
+
+
+def test_the_vector_envs_np_random_follows_its_seed_and_can_be_assigned():
+    def run(seed, generator_seed):
+        envs = gymnasium.make_vec("gridnav/Maze-v0", 3)
+        if seed is not None:
+            envs.reset(seed=seed)
+            assert envs.np_random_seed == seed
+            assert envs.np_random.random() == np.random.default_rng(seed).random()
+        envs.np_random = np.random.default_rng(generator_seed)
+        return envs.reset()[0]["maze"].tobytes()
+
+    assert run(1, 7) == run(2, 7) == run(None, 7) != run(1, 8)
+
+
+class Intruding:
+    """An action that lets another thread make some calls while it is being read."""
+
+    def __init__(self, action, calls):
+        self.action, self.calls = action, calls
+
+    def __array__(self, *_, **__):
+        with ThreadPoolExecutor(1) as pool:
+            while self.calls:
+                with pytest.raises(RuntimeError, match="another thread"):
+                    pool.submit(self.calls.pop()).result()
+        return np.asarray(self.action)
+
+
+def test_a_second_thread_gets_an_error(case, make):
+    env = make(render_mode="rgb_array").unwrapped
+    is_compiled = ENVIRONMENTS[case[0]].compiled
+    for face in [env, *[gymnasium.make_vec(case[0], 2, **case[1])] * is_compiled]:
+        face.reset(seed=0)
+        action = face.action_space.sample()
+        calls = [face.reset, face.expert_action, face.action_masks, face.render]
+        calls.append(functools.partial(face.step, action))
+        if face is env:
+            calls += [env.observe, env.get_state, functools.partial(env.set_state, env.state)]
+        face.step(Intruding(action, calls))
+        assert not calls
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(face.reset).result()
+
+
+@pytest.mark.slow
+def test_two_threads_that_race_on_one_environment_do_not_crash_it():
+    code = """
+import threading, gymnasium, gym_gridnav
+env, refused = gymnasium.make("gridnav/Maze-v0", height_range=(2, 99), width_range=(2, 99)), []
+env.reset()
+
+def work():
+    for _ in range(3000):
+        try:
+            env.reset()
+        except RuntimeError:
+            refused.append(1)
+
+threads = [threading.Thread(target=work) for _ in range(2)]
+[thread.start() for thread in threads], [thread.join() for thread in threads]
+print(len(refused) > 0)
+"""
+    assert run_python("-c", code) == "True\n"
+
+
 def test_nothing_works_before_reset(make):
     env = make(render_mode="rgb_array").unwrapped
     for call in (lambda: env.step(env.action_space.sample()), env.render, env.get_state):
@@ -136,6 +252,73 @@ def test_stepping_on_after_the_end_warns(make):
     env.step(env.action_space.sample())
     with pytest.warns(UserWarning, match="after the episode ended"):
         env.step(env.action_space.sample())
+
+
+def episode(env, seed, policy):
+    """The return, and the last transition. The policy is told the number of the step."""
+    env.reset(seed=seed)
+    total, t = 0, 0
+    while not any((transition := env.step(policy(t)))[2:4]):
+        total, t = total + transition[1], t + 1
+    return total + transition[1], transition
+
+
+def rivals(env, expert_actions):
+    """Each key held down, from the start and from late on the expert's way; and chance."""
+    length = len(expert_actions)
+    for control, lead in itertools.product(env.controls(), (0, length * 3 // 4, length - 1)):
+        yield lambda t, key=control.action, lead=lead: expert_actions[t] if t < lead else key
+    env.action_space.seed(0)
+    yield lambda _: env.action_space.sample()
+
+
+def endings(env, seed):
+    """The expert's episode, and then those of its rivals in the same world."""
+    taken = []
+    yield episode(env, seed, lambda _: taken.append(env.expert_action()) or taken[-1])
+    for policy in rivals(env, taken):
+        yield episode(env, seed, policy)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("env_id", ENVIRONMENTS)
+def test_any_success_earns_more_than_dying_crashing_or_standing_still(env_id):
+    env = gymnasium.make(env_id).unwrapped
+    for seed in range(2):
+        (best, expert), *others = endings(env, seed)
+        assert expert[4]["is_success"]
+        wins = [total for total, last in others if last[2] and last[4]["is_success"]]
+        losses = [total for total, last in others if not last[4]["is_success"]]
+        assert min([best, *wins]) > max(losses)
+
+
+@pytest.mark.filterwarnings("ignore:.*after the episode ended")
+def test_an_episode_that_has_terminated_stays_as_it_ended(make):
+    env, twin = make(max_steps=600).unwrapped, make(max_steps=600).unwrapped
+    for _, (observation, _, terminated, _, info) in itertools.islice(endings(env, 0), 6):
+        if not terminated:
+            continue
+        state = env.get_state()
+        twin.set_state(type(state).deserialize(through_json(state.serialize())))
+        for action in actions_for(env, 5):
+            assert_same(env.step(action), (observation, 0.0, True, False, info))
+            *outcome, restored_info = twin.step(action)
+            assert_same(outcome, [observation, 0.0, True, False])
+            assert restored_info["is_success"] == info["is_success"]
+        assert env.get_state() == twin.get_state() == state
+
+
+def test_no_game_takes_the_state_of_another():
+    names = ["MAPF", "Maze", "KeyDoor", "Beacon", "Freeway", "Platformer", "RandomMini"]
+    names += ["MazeExplorerEat", "MazeExplorerExplore"]
+    envs = [gymnasium.make(f"gridnav/{name}-v0").unwrapped for name in names]
+    for env in envs:
+        env.reset(seed=0)
+    for env, other in itertools.permutations(envs, 2):
+        state = env.state
+        with pytest.raises(StateError):
+            env.set_state(other.state)
+        assert env.state == state
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def _ros_view(ros: "RosMap", label: str) -> _View:
     from gym_gridnav.sim.robot.collision import LETHAL, UNKNOWN
     from gym_gridnav.sim.robot.scene import costmap_rows, costmap_scene
 
-    data, world = ros.pixels.data, ros.in_the_world()
+    data, world = ros.costmap.data, ros.costmap.upright()
     facts = {
         "rows": data.shape[0],
         "cols": data.shape[1],

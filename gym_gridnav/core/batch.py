@@ -55,6 +55,7 @@ def advance(
     """Carry out the commands of environments ``first`` to ``last - 1`` and observe them.
 
     ``step`` sees the new time in ``episode.t`` and returns the reward and whether it terminated.
+    Once it has, nothing moves until the next reset.
     """
     for env in range(first, last):
         command = commands[env]
@@ -62,7 +63,9 @@ def advance(
             continue
         world = select(worlds, env)
         episode = world.episode
-        if command == STEP:
+        if command == STEP and episode.terminated:
+            episode.reward = 0.0
+        elif command == STEP:
             episode.t += 1
             reward, terminated = step(world, actions[env])
             episode.reward = reward

@@ -28,10 +28,6 @@ def seed(value: object) -> int:
     return integer("seed", value, high=2**128)
 
 
-def step_limit(value: object) -> int | None:
-    return None if value is None else integer("max_steps", value, 1)
-
-
 def radius(value: object) -> int:
     return integer("obs_radius", value, 1, 1024)
 

@@ -1,19 +1,17 @@
 """Snapshots: everything that decides how an episode goes on, apart from the settings."""
 
-import copy
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Self, TypeAlias
+from collections.abc import Callable
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from gym_gridnav.core import checks
-from gym_gridnav.core.arrays import same_fields
 from gym_gridnav.core.errors import SettingError, StateError
-from gym_gridnav.core.formats import seal, unseal
 from gym_gridnav.core.limits import MAX_STEPS
+from gym_gridnav.core.plain import Plain
 
 Axes: TypeAlias = tuple[int | str, ...]
 
@@ -65,25 +63,12 @@ def _checked_array(
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Snapshot:
+class Snapshot(Plain):
     """The state of one environment. Stepping the environment never changes it."""
-
-    FORMAT: ClassVar[str]
 
     t: int = integer_field()
     terminated: bool = flag_field()
     rng: int = integer_field(high=2**64 - 1)
-
-    __eq__ = same_fields
-
-    def serialize(self) -> dict[str, Any]:
-        """A versioned dict of plain values and arrays, which ``deserialize`` reverses."""
-        return seal(self.FORMAT, copy.deepcopy(vars(self)))
-
-    @classmethod
-    def deserialize(cls, data: Mapping[str, Any]) -> Self:
-        """The snapshot that ``serialize`` described. Arrays may have become nested lists."""
-        return copy.deepcopy(cls(**unseal(cls.FORMAT, data, cls._field_checks())).checked())
 
     def checked(self, **lengths: int) -> Self:
         """This snapshot with every field of its declared type, and its axes of ``lengths``."""

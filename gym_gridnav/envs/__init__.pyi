@@ -27,6 +27,7 @@ from .games.beacon import BeaconEnv as BeaconEnv
 from .games.freeway import FreewayEnv as FreewayEnv
 from .games.platformer import PlatformerEnv as PlatformerEnv
 from .key_door import KeyDoorEnv as KeyDoorEnv
+from .key_door import KeyDoorRoomsEnv as KeyDoorRoomsEnv
 from .mapf import MAPFEnv as MAPFEnv
 from .maze import MazeEnv as MazeEnv
 from .robot import AisleTurnEnv as AisleTurnEnv

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
+import numpy as np
 from gymnasium.error import ResetNeeded
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine import Engine, Transition
+from gym_gridnav.envs.guard import Guard, exclusive, refuse_second_thread
 from gym_gridnav.envs.keys import Control, Step, step_controls
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
     # Made on first use, and left out of copies.
     _renderer: "Renderer | None" = None
     _window: "Viewer | None" = None
+    _started = _running = False
 
     def __init__(self, engine: Engine, render_mode: str | None) -> None:
         if render_mode is not None:
@@ -33,16 +36,18 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         self.engine, self.render_mode = engine, render_mode
         self.observation_space, self.action_space = engine.observation_space, engine.action_space
         self.metadata = dict(self.metadata)  # Vector envs and users write to it.
-        self._started = self._running = False
+        self._guard = Guard()
         self._expert: Callable[[Any], Any] | None = None
 
+    @exclusive
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         checked = self.engine.check_options(options) if options else {}
         super().reset(seed=seed)
-        is_new_stream = seed is not None or not self._started
-        result = self.engine.reset(self.np_random if is_new_stream else None, checked)
+        if seed is not None or not self._started:
+            self.engine.seed(self.np_random)
+        result = self.engine.reset(checked)
         self._started = self._running = True
         if self.render_mode == "human":
             self.render()
@@ -50,24 +55,42 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
 
     def step(self, action: Any) -> Transition:
         if not self._running:
-            # Like Gymnasium's own environments, we let an episode that has ended run on.
             self._require_reset()
             gymnasium.logger.warn("step() was called after the episode ended; call reset() first")
-        transition = self.engine.step(action)
+        guard = self._guard  # `exclusive`, without the time of its call
+        if not guard.enter(False):
+            refuse_second_thread()
+        try:
+            transition = self.engine.step(action)
+        finally:
+            guard.leave()
         self._running = not (transition[2] or transition[3])
         if self.render_mode == "human":
             self.render()
         return transition
 
     @property
+    def np_random(self) -> np.random.Generator:
+        """Assigning a generator starts a new random stream at once."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed = generator, -1
+        if self._started:
+            self.engine.seed(generator)
+
+    @property
     def max_steps(self) -> int:
         return self.engine.max_steps
 
+    @exclusive
     def observe(self) -> Any:
         """The current observation, for instance after ``set_state``."""
         self._require_reset()
         return self.engine.observe()
 
+    @exclusive
     def get_state(self) -> Any:
         """A snapshot of everything, random generator and step count included."""
         self._require_reset()
@@ -78,12 +101,14 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         """The same as ``get_state()``."""
         return self.get_state()
 
+    @exclusive
     def set_state(self, state: Any) -> None:
         """Go back to a snapshot, from this environment or one with the same settings."""
         self.engine.restore(state)
         self._started = True
         self._running = not state.terminated and state.t < self.max_steps
 
+    @exclusive
     def action_masks(self) -> Array:
         """False for the actions that are known to be futile."""
         self._require_reset()
@@ -93,6 +118,7 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
     def new_expert(self) -> Callable[[Any], Any]:
         """A function from a snapshot to an action, which may keep a plan. It is pickled too."""
 
+    @exclusive
     def expert_action(self) -> Any:
         """A good action for the current state. Asking changes nothing."""
         if self._expert is None:
@@ -119,6 +145,7 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         """A few words on an episode that has just terminated with ``info``."""
         return "success" if info.get("is_success") else "game over"
 
+    @exclusive
     def frame(self) -> Array:
         """The picture of ``rgb_array``, whatever the render mode."""
         self._require_reset()

@@ -42,6 +42,7 @@ class CompiledEngine(Engine):
         simulation = self.simulation
         advance, outcome_of = simulation.advance, simulation.world.episode.item
         commands, action_slot = simulation.commands.data, simulation.actions[0, ...]
+        actions = simulation.actions.data  # quicker to write to than the array
         plain_actions, load_action = simulation.action_set.plain, simulation.action_set.load
         scalars = list(enumerate(simulation.info_scalars, len(OUTCOME)))
         info_arrays = [(key, values[0]) for key, values in simulation.info_arrays.items()]
@@ -53,7 +54,7 @@ class CompiledEngine(Engine):
 
         def run(action: Any, command: int = STEP) -> Transition:
             if type(action) in _INTEGERS and action in plain_actions:
-                action_slot[()] = action
+                actions[0] = action
             elif command == STEP:
                 load_action(action_slot, action)
             commands[0] = command
@@ -79,11 +80,10 @@ class CompiledEngine(Engine):
     def check_options(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
         return checks.reset_options(options, self.simulation.reset_options)
 
-    def reset(
-        self, new_stream: np.random.Generator | None, options: Mapping[str, Any]
-    ) -> tuple[Any, dict[str, Any]]:
-        if new_stream is not None:
-            self.simulation.seed(0, new_stream)
+    def seed(self, generator: np.random.Generator) -> None:
+        self.simulation.seed(0, generator)
+
+    def reset(self, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
         with self.simulation.overriding(options):
             observation, _, _, _, info = self.run(None, RESET)
         return observation, info

@@ -23,10 +23,12 @@ class Engine(ABC):
     def check_options(self, options: Mapping[str, Any]) -> Mapping[str, Any]: ...
 
     @abstractmethod
-    def reset(
-        self, new_stream: np.random.Generator | None, options: Mapping[str, Any]
-    ) -> tuple[Any, dict[str, Any]]:
-        """``new_stream`` is given on the first reset and with every seed. Options are checked."""
+    def seed(self, generator: np.random.Generator) -> None:
+        """Start a new random stream, drawn from the environment's ``np_random``."""
+
+    @abstractmethod
+    def reset(self, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """The options have been checked."""
 
     @abstractmethod
     def observe(self) -> Any: ...

@@ -12,6 +12,7 @@ from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.base import NavigationEnv
 from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.keys import Control, driving_controls
+from gym_gridnav.envs.step_limit import step_limit
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.lookup import read_grid
 from gym_gridnav.planners.explorer import ExplorerExpert
@@ -110,7 +111,7 @@ class ExplorerEnv(NavigationEnv):
             battery_drain=drain,
             **{k: checks.number(k, v) for k, v in values.items() if k.endswith("_reward")},
             god_mode=checks.flag("god_mode", god_mode),
-            max_steps=checks.step_limit(max_steps) or limit,
+            max_steps=step_limit(self, max_steps) or limit,
         )
         self.follow = checks.flag("follow", follow)
         self._simulation = ExplorerSimulation(self.config, 1)

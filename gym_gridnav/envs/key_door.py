@@ -17,6 +17,7 @@ from gym_gridnav.envs.authoring.hero_env import HeroEnv
 from gym_gridnav.envs.base import NavigationEnv
 from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.key_door_bridge import Bridge
+from gym_gridnav.envs.step_limit import step_limit
 from gym_gridnav.io.levels import LevelSource, load_level
 from gym_gridnav.planners.key_door import KeyDoorExpert, shortest_win
 from gym_gridnav.sim.tiles.config import OBSERVATIONS, KeyDoorConfig, LevelRecipe
@@ -24,8 +25,10 @@ from gym_gridnav.sim.tiles.direction import EIGHT_WAYS, FOUR_WAYS, Direction
 from gym_gridnav.sim.tiles.generate import most_rooms
 from gym_gridnav.sim.tiles.legend import (
     BASIC_NAMES,
+    FLOOR_LETTER,
     HERO_WITH_KEY,
     LOCK_LETTERS,
+    STANDARD_LEGEND,
     Tile,
     extended_legend,
 )
@@ -55,8 +58,11 @@ class KeyDoorEnv(HeroEnv):
         allow_unwinnable: do not refuse a level that cannot be won.
         pixel_size: (height, width) or one number; by default 84, or more for a larger level.
         obs_radius: how far the window sees.
+        step_reward: added at every step, to whatever the tile pays.
         max_steps: by default 200, or more where a win can take long.
     """
+
+    usual_max_steps = 0  # worked out from the level
 
     def __init__(
         self,
@@ -74,13 +80,13 @@ class KeyDoorEnv(HeroEnv):
         allow_unwinnable: bool = False,
         pixel_size: int | tuple[int, int] | None = None,
         obs_radius: int = 5,
+        step_reward: float = 0.0,
         max_steps: int | None = None,
         render_mode: str | None = None,
     ) -> None:
         layout: LevelRecipe | tuple[str, ...]
         if isinstance(level, str) and level == "random":
-            checks.unused("with level='random'", legend=legend, actions=actions)
-            layout, tiles = _recipe(size, rooms, keys), extended_legend(None)
+            layout, tiles = _recipe(size, rooms, keys), extended_legend(legend)
             shape = layout.shape
         else:
             checks.unused("with a fixed level", size=size, rooms=rooms, keys=keys)
@@ -101,7 +107,8 @@ class KeyDoorEnv(HeroEnv):
             observation=checks.choice("observation", observation, OBSERVATIONS),
             obs_radius=checks.radius(obs_radius),
             pixel_shape=pixel_shape(pixel_size, shape),
-            max_steps=checks.step_limit(max_steps) or 0,
+            max_steps=step_limit(self, max_steps) or self.usual_max_steps,
+            step_reward=checks.number("step_reward", step_reward),
         )
         self.tile_names = config.tile_names
         self.blocking = {tile.name for tile in tiles.values() if tile.blocks}
@@ -159,6 +166,12 @@ class KeyDoorEnv(HeroEnv):
         return Bridge(self.config)
 
 
+class KeyDoorRoomsEnv(KeyDoorEnv):
+    """Leaves time to explore ten rooms."""
+
+    usual_max_steps = 1500
+
+
 def _recipe(size: object, rooms: object, keys: object) -> LevelRecipe:
     shape = checks.integer_pair("size", checks.given_or(size, 8), 4)
     check_cells(*shape)
@@ -177,7 +190,9 @@ def _step_limit(config: KeyDoorConfig, must_be_winnable: bool) -> int:
     """The limit that was given, or one that leaves time to win."""
     rows, cols = config.shape
     longest = rows * cols * (len(config.key_names) + 1)  # No shortest win visits a cell more often.
-    if must_be_winnable and not isinstance(config.level, LevelRecipe):
+    if must_be_winnable and isinstance(config.level, LevelRecipe):
+        _check_random_levels(config)
+    elif must_be_winnable:
         win = shortest_win(KeyDoorSimulation(config, 1))
         if win is None:
             raise LevelError(
@@ -186,3 +201,19 @@ def _step_limit(config: KeyDoorConfig, must_be_winnable: bool) -> int:
             )
         longest = 4 * win[0]
     return config.max_steps or max(200, longest)
+
+
+def _check_random_levels(config: KeyDoorConfig) -> None:
+    """They can all be won, as long as the hero moves and the keys and doors work as usual."""
+
+    def role(tile: Tile) -> tuple[object, ...]:
+        return tile.blocks, tile.needs, tile.gives, tile.wins, tile.ends or tile.wins
+
+    causes = [f"without the action {x.name}" for x in FOUR_WAYS[1:] if x not in config.directions]
+    for letter in sorted(config.letters_in_use - {FLOOR_LETTER, "W"}):
+        if role(config.legend[letter]) != role(STANDARD_LEGEND[letter]):
+            causes.append(f"when {letter!r} blocks, needs, gives or ends unlike the standard tile")
+    if causes:
+        raise LevelError(
+            f"some random levels cannot be won {causes[0]}. allow_unwinnable=True makes them anyway"
+        )

@@ -24,7 +24,8 @@ class Bridge:
         self._codes = {tile.name: ord(letter) for letter, tile in config.legend.items()}
 
     def first_state(self, generator: np.random.Generator) -> State:
-        self._engine.reset(generator, {})
+        self._engine.seed(generator)
+        self._engine.reset({})
         start = self._engine.snapshot()
         world = GridWorld(self._config.shape)
         for row, col in np.argwhere(start.tiles != ord(FLOOR_LETTER)).tolist():

@@ -17,6 +17,7 @@ from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.base import NavigationEnv
 from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.keys import Step
+from gym_gridnav.envs.step_limit import step_limit
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.instances import read_instance
 from gym_gridnav.io.lookup import find_scen, own_agents, read_grid
@@ -112,7 +113,7 @@ class MAPFEnv(NavigationEnv):
             step_reward=checks.number("step_reward", step_reward),
             collision_reward=checks.number("collision_reward", collision_reward),
             goal_reward=checks.number("goal_reward", goal_reward),
-            max_steps=checks.step_limit(max_steps),
+            max_steps=step_limit(self, max_steps),
         )
         super().__init__(CompiledEngine(MAPFSimulation(self.config, 1)), render_mode)
 

@@ -8,6 +8,7 @@ from gym_gridnav.core.limits import check_cells
 from gym_gridnav.envs.base import NavigationEnv
 from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.keys import Step
+from gym_gridnav.envs.step_limit import step_limit
 from gym_gridnav.planners.maze import MazeExpert
 from gym_gridnav.sim.maze.config import OBSERVATIONS, MazeConfig
 from gym_gridnav.sim.maze.simulation import MazeSimulation
@@ -71,7 +72,7 @@ class MazeEnv(NavigationEnv):
             noop_reward=checks.number("noop_reward", checks.given_or(noop_reward, step_reward)),
             shaping=checks.number("shaping", shaping, low=0),
             shaping_gamma=checks.number("shaping_gamma", shaping_gamma, 0, 1),
-            max_steps=checks.step_limit(max_steps) or 4 * max_rows * max_cols,
+            max_steps=step_limit(self, max_steps) or 4 * max_rows * max_cols,
         )
         super().__init__(CompiledEngine(MazeSimulation(self.config, 1)), render_mode)
 

@@ -26,8 +26,8 @@ ENVIRONMENTS = {
     ),
     "gridnav/KeyDoorRooms-v0": Entry(
         "The same in ten rooms on 32×32 cells",
-        "KeyDoorEnv",
-        {"level": "rooms", "key_reward": True, "max_steps": 1500},
+        "KeyDoorRoomsEnv",
+        {"level": "rooms", "key_reward": True},
     ),
     "gridnav/KeyDoorRandom-v0": Entry(
         "The same in a new level each episode", "KeyDoorEnv", {"level": "random"}

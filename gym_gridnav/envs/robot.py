@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,16 +12,18 @@ from numpy.typing import ArrayLike
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.formats import rebuilding, seal, unseal
+from gym_gridnav.core.plain import Plain, rebuilding
 from gym_gridnav.envs.base import NavigationEnv
 from gym_gridnav.envs.compiled import CompiledEngine
 from gym_gridnav.envs.engine import Transition
 from gym_gridnav.envs.keys import Control, driving_controls
+from gym_gridnav.envs.step_limit import step_limit
 from gym_gridnav.planners.robot.actors import RobotExpert
 from gym_gridnav.sim.robot.config import PARAMETER_NAMES, PlanParams, RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.observation import Observation
 from gym_gridnav.sim.robot.observe import observation_of
+from gym_gridnav.sim.robot.progress import distances_along
 from gym_gridnav.sim.robot.robots import Action, Tricycle
 from gym_gridnav.sim.robot.simulation import RobotSimulation
 from gym_gridnav.sim.robot.sites import (
@@ -34,7 +37,17 @@ from gym_gridnav.sim.robot.sites import (
 )
 from gym_gridnav.sim.robot.state import PlanState
 
-_FORMAT = "gridnav/robot-env"
+
+@dataclass(frozen=True, eq=False)
+class _StoredEnv(Plain):
+    FORMAT = "gridnav/robot-env"
+
+    config: RobotConfig
+    state: PlanState | None
+    render_mode: str | None
+
+    def __post_init__(self) -> None:
+        self._require("config", RobotConfig)
 
 
 class _CustomRewardEngine(CompiledEngine):
@@ -47,12 +60,14 @@ class _CustomRewardEngine(CompiledEngine):
         return self._step
 
     def _step(self, action: Any) -> Transition:
-        params = self.simulation.config.params
-        before = observation_of(self.snapshot(), params)
+        config, state = self.simulation.config, self.snapshot()
+        if state.terminated:
+            return self.run(action)
+        before = observation_of(state, config)
         observation, usual, terminated, truncated, info = self.run(action)
         command = Action(*self.simulation.actions[0].tolist())
-        after = observation_of(self.snapshot(), params)
-        reward = float(params.reward.reward(before, command, after, usual, info))
+        after = observation_of(self.snapshot(), config)
+        reward = float(config.params.reward.reward(before, command, after, usual, info))
         return observation, reward, terminated, truncated, info
 
 
@@ -84,6 +99,10 @@ class PlanEnv(NavigationEnv):
         site = GivenSite(costmap, checks.numeric_array("path", path))
         if settings.setdefault("resolution", costmap.resolution) != costmap.resolution:
             raise SettingError(f"resolution must be the costmap's, {costmap.resolution}")
+        if params is None:
+            params = PlanParams(
+                iteration_timeout=_time_to_drive(site.path, PlanParams().changed(settings))
+            )
         self._set_up(site, params, settings, observation, render_mode)
 
     def _set_up(
@@ -97,6 +116,8 @@ class PlanEnv(NavigationEnv):
         params = PlanParams() if params is None else params
         if not isinstance(params, PlanParams):
             raise SettingError(f"params must be a PlanParams, not a {type(params).__name__}")
+        if "iteration_timeout" not in settings:
+            settings = {**settings, "max_steps": step_limit(self, settings.get("max_steps"))}
         self.params = params.changed(settings)
         self.config = RobotConfig(site, self.params, observation)
         engine = _CustomRewardEngine if self.params.reward.is_custom() else CompiledEngine
@@ -106,28 +127,27 @@ class PlanEnv(NavigationEnv):
     @property
     def observation(self) -> Observation:
         """All that a planner's ``act`` may know."""
-        return observation_of(self.get_state(), self.params)
+        return observation_of(self.get_state(), self.config)
 
     def serialize(self) -> dict[str, Any]:
         """World, parameters and state, as a versioned dict of plain values and arrays."""
-        state = self.get_state().serialize() if self._started else None
-        config, mode = self.config.serialize(), self.render_mode
-        return seal(_FORMAT, {"config": config, "state": state, "render_mode": mode})
+        state = self.get_state() if self._started else None
+        return _StoredEnv(self.config, state, self.render_mode).serialize()
 
     @staticmethod
     def deserialize(data: Mapping[str, Any]) -> "PlanEnv":
-        stored = unseal(_FORMAT, data, ("config", "state", "render_mode"))
-        config = RobotConfig.deserialize(stored["config"])
+        stored = _StoredEnv.deserialize(data)
+        config = stored.config
         kinds: dict[type, type] = {kind.site_type: kind for kind in _DrawnEnv.__subclasses__()}
         env: PlanEnv = object.__new__(kinds.get(type(config.site), PlanEnv))
         with rebuilding():
-            env._set_up(config.site, config.params, {}, config.observation, stored["render_mode"])
-        if stored["state"] is not None:
-            env.set_state(PlanState.deserialize(stored["state"]))
+            env._set_up(config.site, config.params, {}, config.observation, stored.render_mode)
+        if stored.state is not None:
+            env.set_state(stored.state)
         return env
 
     def new_expert(self) -> Callable[[PlanState], Array]:
-        return RobotExpert(self.params)
+        return RobotExpert(self.config)
 
     def controls(self) -> list[Control]:
         """Left or right alone turns nearly on the spot."""
@@ -143,6 +163,12 @@ class PlanEnv(NavigationEnv):
         if info["is_success"]:
             return "success"
         return "left the map" if info["off_map"] else "collision"
+
+
+def _time_to_drive(path: Array, params: PlanParams) -> int:
+    """Steps enough to drive a path at a third of top speed, and never fewer than usual."""
+    steps = 3 * distances_along(path)[-1] / (params.robot.command_range[1, 0] * params.dt)
+    return max(PlanParams.iteration_timeout, math.ceil(steps))
 
 
 class _DrawnEnv(PlanEnv):

@@ -20,6 +20,7 @@ from gym_gridnav.core.limits import MAX_ENVS
 from gym_gridnav.core.simulation import Simulation
 from gym_gridnav.envs.base import NavigationEnv
 from gym_gridnav.envs.compiled import CompiledEngine
+from gym_gridnav.envs.guard import Guard, exclusive
 from gym_gridnav.envs.threads import Threads
 
 
@@ -45,9 +46,10 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(single.action_space, self.num_envs)
         self._everyone = np.ones(self.num_envs, np.bool_)
         self._ended = ~self._everyone
-        self._started = False
+        self._started, self._guard = False, Guard()
         self._experts: list[Callable[[Any], Any]] = []
 
+    @exclusive
     def reset(
         self,
         *,
@@ -59,8 +61,11 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         seeds = self._checked_seeds(seed)
         with simulation.overriding(checks.reset_options(options, simulation.reset_options)):
             for env in np.flatnonzero(chosen if seed is not None else ~simulation.started).tolist():
-                if seeds[env] is not None or not simulation.started[env]:
+                if seeds[env] is not None:
                     simulation.seed(env, seeding.np_random(seeds[env])[0])
+                elif not simulation.started[env]:
+                    simulation.seed(env, self.np_random)
+            super().reset(seed=seeds[0])
             simulation.commands[:] = np.where(chosen, RESET, OBSERVE)
             arrays = simulation.new_observations()
             *_, infos = self._advance(arrays)
@@ -70,6 +75,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             self.render()
         return simulation.observation_of(arrays, ...), self._masked(infos, chosen)
 
+    @exclusive
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         self._require_reset()
         simulation, mode = self.simulation, self.autoreset_mode
@@ -93,11 +99,13 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             self.render()
         return simulation.observation_of(arrays, ...), rewards, terminated, truncated, infos
 
+    @exclusive
     def action_masks(self) -> Array:
         """The single environments' masks, stacked."""
         self._require_reset()
         return self.simulation.action_masks()
 
+    @exclusive
     def expert_action(self) -> Array:
         """The single environments' expert actions, stacked."""
         self._require_reset()
@@ -105,6 +113,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         snapshot = self.simulation.snapshot
         return np.array([expert(snapshot(env)) for env, expert in enumerate(self._experts)])
 
+    @exclusive
     def render(self) -> Any:
         """One rendering for each environment. The ``human`` window shows the first."""
         self._require_reset()
@@ -113,6 +122,17 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             self.template.set_state(self.simulation.snapshot(env))
             frames.append(self.template.render())
         return tuple(frames)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Assigning a generator starts a new random stream in every environment at once."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed = generator, -1
+        for env in np.flatnonzero(self.simulation.started).tolist():
+            self.simulation.seed(env, generator)
 
     def close_extras(self, **kwargs: Any) -> None:
         self._threads.close()
@@ -190,7 +210,7 @@ def make_vector_env(
         num_envs: the size of the batch.
         autoreset_mode: an ``AutoresetMode`` or its value.
         num_threads: how many threads share the batch. Results do not depend on it.
-        max_episode_steps: a further step limit, as Gymnasium's ``TimeLimit`` would set.
+        max_episode_steps: the step limit; beside ``max_steps``, the earlier one applies.
     """
     num_envs = checks.integer("num_envs", num_envs, 1, MAX_ENVS)
     num_threads = checks.integer("num_threads", num_threads, 1, 1024)

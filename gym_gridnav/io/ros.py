@@ -1,5 +1,6 @@
 """ROS map_server files (http://wiki.ros.org/map_server), read by the rules of nav2's loader."""
 
+import cmath
 import os
 import re
 import warnings
@@ -26,12 +27,8 @@ _NOT_A_NUMBER = re.compile(r"[-+]?\.?nan(\(ind\))?", re.IGNORECASE)
 
 class RosMap(NamedTuple):
     image: Path
-    pixels: Costmap  # a cell for each pixel, placed as if the yaw were 0
+    costmap: Costmap
     origin: tuple[float, float, float]  # the x, y and yaw of the image's lower left corner
-
-    def in_the_world(self) -> Costmap:
-        x, y, yaw = self.origin
-        return self.pixels.turned(yaw, (x, y)) if yaw else self.pixels
 
 
 def read_ros_map(file: Path) -> RosMap | None:
@@ -53,11 +50,15 @@ def read_ros_map(file: Path) -> RosMap | None:
         data = cost_of_shade.astype(np.uint8)[shades]
         if mode != "raw" and see_through is not None:
             data[see_through] = UNKNOWN
+        x, y, yaw = origin
+        first = complex(x, y) + cmath.rect(resolution, yaw) * complex(0.5, 0.5)
         # Images run from the top down.
-        pixels = Costmap(data[::-1], resolution, np.array(origin[:2]) + resolution / 2)
+        costmap = Costmap(
+            data[::-1], resolution, np.array([first.real, first.imag]), "obstacle", yaw
+        )
     except SettingError as error:
         raise FileFormatError(f"{file}: {error}") from None
-    return RosMap(image, pixels, origin)
+    return RosMap(image, costmap, origin)
 
 
 def _number(

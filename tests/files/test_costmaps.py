@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from gym_gridnav.core.terrain import Terrain
+from gym_gridnav.envs import Costmap, DifferentialDrive, PlanEnv
 from gym_gridnav.io import load_costmap, save_map
-from gym_gridnav.sim.robot.costmap import Costmap
 
 CLEAN = (
     "image: map.pgm\nresolution: 0.05\norigin: [-1.0, 2.0, 0.0]\n"
@@ -72,7 +72,8 @@ def test_pixels_that_are_not_opaque_are_unknown_except_in_raw_mode(read, tmp_pat
 
 
 def test_unknown_cells_can_be_free(read):
-    assert read(CLEAN, unknown="free").data.tolist() == [[0, 0, 0], [254, 254, 0]]
+    assert read(CLEAN).obstacles().tolist() == [[1, 0, 0], [1, 1, 1]]
+    assert read(CLEAN, unknown="free").obstacles().tolist() == [[0, 0, 0], [1, 1, 0]]
     with pytest.raises(ValueError, match="unknown must be one of"):
         read(CLEAN, unknown="open")
 
@@ -88,10 +89,24 @@ def test_an_image_is_sought_beside_the_yaml_only_if_its_absolute_path_is_gone(re
 
 def test_a_quarter_turn_moves_whole_pixels(read):
     text = CLEAN.replace("0.0]", "1.5708]")
-    costmap = read(text)
+    costmap = read(text).upright()
     assert costmap.data.tolist() == [[254, 255], [254, 0], [255, 0]]
     assert costmap.origin == pytest.approx((-1.075, 2.025), abs=1e-5)
-    assert read(text, ignore_yaw=True) == read(CLEAN)
+    assert np.array_equal(read(text).data, read(CLEAN).data)
+    assert read(text).cells_at([-1.075, 2.125]) == pytest.approx([1, 2], abs=1e-3)
+
+
+def test_a_robot_drives_on_a_turned_map_as_it_lies_in_the_world():
+    data = np.zeros((40, 200), np.uint8)
+    data[:, 150] = 254
+    north, robot = Costmap(data, 0.05, yaw=math.pi / 2), DifferentialDrive()
+    assert robot.collides(north, (-1, 7.5, 0))
+    assert not robot.collides(north, (7.5, 1, 0))
+    env = PlanEnv(north, [(-1, 1, math.pi / 2), (-1, 9, math.pi / 2)], robot=robot, noise=False)
+    env.reset()
+    while not env.step([1, 0])[2]:
+        pass
+    assert env.state.contact[1] == pytest.approx(7.5)
 
 
 @pytest.mark.parametrize("yaw", [0.02, 0.3, math.pi / 4, 1, 2.5, -2])
@@ -100,7 +115,8 @@ def test_a_turned_map_lies_where_it_should_and_its_walls_have_no_gaps(yaw):
     diamond = abs(rows - 20) + abs(cols - 25) == 15  # Its cells touch only at their corners.
     data = np.where(diamond, 254, 0)
     data[5, 55] = 254
-    turned = Costmap(data, 0.1, (2.05, 3.05)).turned(yaw, (2, 3))
+    first = (0.05 + 0.05j) * np.exp(1j * yaw) + 2 + 3j
+    turned = Costmap(data, 0.1, (first.real, first.imag), yaw=yaw).upright()
 
     def in_the_world(row, col):
         point = (col + 0.5 + 1j * (row + 0.5)) * 0.1 * np.exp(1j * yaw) + 2 + 3j

@@ -103,7 +103,7 @@ def test_the_visualizers_plan_with_headings(real_files):
     ],
 )
 def test_ros_maps(real_files, gridnav, name, facts):
-    data = load_costmap(file := real_files / "ros" / f"{name}.yaml", ignore_yaw=True).data
+    data = load_costmap(file := real_files / "ros" / f"{name}.yaml").data
     assert [*data.shape, (data == 254).sum(), (data == 0).sum()] == facts
     shown = json.loads(gridnav(f"preview {file} --json")[1])
     assert [shown[key] for key in ("rows", "cols", "occupied_cells", "free_cells")] == facts

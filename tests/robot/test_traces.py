@@ -46,7 +46,8 @@ def test_whole_episodes(traces):
     recorded = read(traces, "episodes")["traces"]
     assert recorded
     for trace in recorded:
-        env = PlanEnv(costmap_of(trace["costmap"]), trace["path"], noise=False, **trace["params"])
+        settings = {"noise": False, "goal_reward": 0, **trace["params"]}
+        env = PlanEnv(costmap_of(trace["costmap"]), trace["path"], **settings)
         _, info = env.reset()
         assert_close(env.state.path, trace["refined_path"], [2])
         assert info["target_index"] == trace["initial"]["target_index"]

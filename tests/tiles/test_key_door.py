@@ -200,6 +200,30 @@ def test_random_levels_are_winnable_and_need_every_key(rows, cols, share, keys, 
     assert env.state.keys == 2**keys - 1
 
 
+@pytest.mark.parametrize("kind", [KeyDoorEnv, ThroughPython])
+def test_random_levels_take_actions_a_legend_and_a_step_reward(kind):
+    legend = {"K": Tile("ruby", (9, 0, 0), gives="key", reward=5), "W": ODD_TILES["#"]}
+    env = kind("random", actions=list("WESN"), legend=legend, step_reward=-0.25)
+    assert env.action_space.n == 4
+    for seed in range(5):
+        env.reset(seed=seed)
+        rewards = []
+        while not env.state.terminated:
+            rewards.append(env.step(env.expert_action())[1])
+        assert sorted(rewards) == [-0.25] * (len(rewards) - 2) + [0.75, 4.75]
+
+
+@pytest.mark.filterwarnings("ignore:.*after the episode ended")
+@pytest.mark.parametrize("kind", [KeyDoorEnv, ThroughPython])
+def test_the_dead_cannot_walk_on_and_win(kind):
+    env = kind("HLG", allow_unwinnable=True)
+    env.reset()
+    results = [env.step(EAST) for _ in range(3)]
+    assert [(x[1], x[2], x[4]["is_success"]) for x in results] == [
+        (reward, True, False) for reward in (-1, 0, 0)
+    ]
+
+
 def test_random_levels_vary():
     env, texts = gymnasium.make("gridnav/KeyDoorRandom-v0").unwrapped, set()
     env.reset(seed=0)
@@ -263,6 +287,8 @@ def test_errors_in_files_name_the_file_and_line(tmp_path):
         ({"pixel_size": 9}, "cannot show"),
         ({"actions": ["W", "up"]}, "'up' in actions"),
         ({"actions": ["W", "E"]}, "cannot be won"),
+        ({"level": "random", "actions": ["N", "E", "W"]}, "cannot be won without the action S"),
+        ({"level": "random", "legend": {"K": ODD_TILES["~"]}}, "cannot be won when 'K'"),
     ],
 )
 def test_bad_settings_are_named(options, cause):

@@ -10,7 +10,7 @@ import numpy as np
 from gym_gridnav.core import checks
 from gym_gridnav.core.actions import DiscreteActions
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.errors import StateError
+from gym_gridnav.core.errors import GridnavError, StateError
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs import spaces
 from gym_gridnav.envs.authoring.observer import Observer
@@ -40,8 +40,11 @@ class PythonEngine(Engine):
         self, game: "GridEnv", observation: str, radius: int, pixel_size: object, max_steps: int
     ) -> None:
         self._game, self.max_steps = game, max_steps
+        self._last_info: dict[str, Any] = {}  # of an episode that has terminated
         with borrowed_randomness(game):
-            size, objects = game.get_gridstate(self._first_state())
+            first = self._first_state()
+            size, objects = game.get_gridstate(first)
+        self._first_keys = set(first)
         names = [*BASIC_NAMES[:HERO], *game.tile_names, *sorted({thing.name for thing in objects})]
         game.tile_names = tuple(dict.fromkeys(names))
         size = checks.integer_pair("the grid's size", size, 1)
@@ -54,9 +57,10 @@ class PythonEngine(Engine):
     def check_options(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
         return checks.reset_options(options, {})
 
-    def reset(
-        self, new_stream: np.random.Generator | None, options: Mapping[str, Any]
-    ) -> tuple[Any, dict[str, Any]]:
+    def seed(self, generator: np.random.Generator) -> None:
+        """The game draws from its ``np_random`` itself."""
+
+    def reset(self, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
         # A game may hand out the same first state every time, and go on to change it.
         self._state = self._isolated(self._first_state())
         self._t, self._terminated = 0, False
@@ -64,10 +68,14 @@ class PythonEngine(Engine):
 
     def step(self, action: Any) -> Transition:
         action = self._actions.one(action)
+        if self._terminated:
+            return self.observe(), 0.0, True, False, copy.deepcopy(self._last_info)
         self._state, reward, self._terminated, info = self._advance(self._state, action)
         self._t += 1
         truncated = not self._terminated and self._t >= self.max_steps
         info = {**self._game.get_info(self._state), **info}
+        if self._terminated:
+            self._last_info = dict(info)
         return self.observe(), reward, self._terminated, truncated, info
 
     def imagine(self, state: dict[str, Any], action: int) -> tuple[Any, float, bool, bool]:
@@ -80,16 +88,33 @@ class PythonEngine(Engine):
 
     def snapshot(self) -> GameState:
         rng = dict(self._game.np_random.bit_generator.state)
-        return GameState(self._t, self._terminated, rng, self._isolated(self._state))
+        game, name = self._isolated(self._state), type(self._game).__name__
+        won = self._terminated and bool(self._last_info["is_success"])
+        return GameState(self._t, self._terminated, rng, game, name, won)
 
     def restore(self, state: Any) -> None:
         if not isinstance(state, GameState):
             raise StateError(f"expected a GameState, not a {type(state).__name__}")
         check_game(state.game, "the game's state")
-        self._objects(state.game)
+        self._check_origin(state)
+        try:
+            self._objects(state.game)
+        except GridnavError as error:
+            raise StateError(f"the state does not fit this game: {error}") from None
         state.load_into(self._game.np_random)
         self._t, self._terminated = state.t, state.terminated
         self._state = self._isolated(state.game)
+        if state.terminated:
+            self._last_info = {**self._game.get_info(self._state), "is_success": state.is_success}
+
+    def _check_origin(self, state: GameState) -> None:
+        """A game takes the states of its own class, and of those that it extends."""
+        name = type(self._game).__name__
+        if state.game_name not in (None, *(kind.__name__ for kind in type(self._game).__mro__)):
+            raise StateError(f"the state is from {state.game_name}, not from {name}")
+        is_vouched_for = state.game_name == name
+        if not is_vouched_for and (missing := self._first_keys - state.game.keys()):
+            raise StateError(f"the state lacks {name}'s {', '.join(sorted(map(str, missing)))}")
 
     def action_masks(self) -> Array:
         return np.array(self._game.get_action_mask(self._state), np.bool_)

@@ -5,12 +5,12 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, cast
 
-from gym_gridnav.core import checks
 from gym_gridnav.core.limits import MAX_STEPS
 from gym_gridnav.envs.authoring.engine import PythonEngine, borrowed_randomness
 from gym_gridnav.envs.authoring.state import GameState
 from gym_gridnav.envs.base import NavigationEnv
 from gym_gridnav.envs.keys import Control, Step, numbered_controls
+from gym_gridnav.envs.step_limit import step_limit
 from gym_gridnav.planners.game_search import GameSearch
 from gym_gridnav.sim.tiles.direction import FOUR_WAYS, Direction
 from gym_gridnav.sim.tiles.objects import GridObject
@@ -49,7 +49,7 @@ class GridEnv(NavigationEnv):
         max_steps: int | None = 200,
         render_mode: str | None = None,
     ) -> None:
-        limit = checks.step_limit(max_steps) or MAX_STEPS
+        limit = step_limit(self, max_steps) or MAX_STEPS
         super().__init__(
             PythonEngine(self, observation, obs_radius, pixel_size, limit), render_mode
         )

@@ -1,45 +1,38 @@
 """The snapshot of a game written in Python."""
 
 import copy
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import StateError
-from gym_gridnav.core.formats import seal, unseal
+from gym_gridnav.core.plain import Plain, adding
 from gym_gridnav.sim.tiles.encoding import decode, encode, key_of
 from gym_gridnav.sim.tiles.objects import GridObject, GridWorld
 
-_FORMAT = "gridnav/game"
-
 
 @dataclass(frozen=True, eq=False)
-class GameState:
+class GameState(Plain):
     """An episode at step ``t``. ``state["hero"]`` is short for ``state.game["hero"]``."""
+
+    FORMAT = "gridnav/game"
+    MIGRATIONS = (adding(game_name=None, is_success=False),)
 
     t: int
     terminated: bool
-    rng: dict[str, Any]  # the state of ``np_random``
-    game: dict[str, Any]
+    rng: dict[str, Any] = field(metadata={"codec": (copy.deepcopy, copy.deepcopy)})  # np_random's
+    game: dict[str, Any] = field(metadata={"codec": (encode, decode)})
+    game_name: str | None = None  # of the class that made it, if that is known
+    is_success: bool = False
 
     def __getitem__(self, name: str) -> Any:
         return self.game[name]
 
-    def serialize(self) -> dict[str, Any]:
-        """A versioned dict of plain values and arrays, which ``deserialize`` reverses."""
-        plain = {"rng": copy.deepcopy(self.rng), "game": encode(self.game)}
-        return seal(_FORMAT, vars(self) | plain)
-
-    @classmethod
-    def deserialize(cls, data: Mapping[str, Any]) -> Self:
-        values = unseal(_FORMAT, data, ("t", "terminated", "rng", "game"))
-        values |= {"rng": copy.deepcopy(values["rng"]), "game": decode(values["game"])}
-        state = cls(**values)
-        state.load_into(np.random.default_rng(0))
-        return state
+    def checked(self) -> Self:
+        self.load_into(np.random.default_rng(0))
+        return self
 
     def load_into(self, generator: np.random.Generator) -> None:
         """Check this state, and then give ``generator`` its random stream."""
@@ -47,6 +40,7 @@ class GameState:
         try:
             checks.integer("t", self.t)
             checks.flag("terminated", self.terminated)
+            checks.flag("is_success", self.is_success)
             generator.bit_generator.state = self.rng
         except (LookupError, OverflowError, TypeError, ValueError) as error:
             raise StateError(f"the state is damaged: {error}") from None

@@ -9,14 +9,15 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.geometry import clip, wrap
 from gym_gridnav.planners.robot.clearance import Surroundings, clearance, safe_share
+from gym_gridnav.planners.robot.laps import next_leg, trace_path
 from gym_gridnav.planners.robot.search import COMFORT, STEP, Goal, find_route, guide_to
-from gym_gridnav.sim.robot.config import PlanParams
+from gym_gridnav.sim.robot.config import PlanParams, RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.motion import MAX_WHEEL_ANGLE, STEERING_GAIN
 from gym_gridnav.sim.robot.observation import Observation
 from gym_gridnav.sim.robot.observe import observation_of
+from gym_gridnav.sim.robot.progress import PURSUIT_DISTANCE
 from gym_gridnav.sim.robot.robots import Action, RobotState, Tricycle
-from gym_gridnav.sim.robot.rules import PURSUIT_DISTANCE
 from gym_gridnav.sim.robot.state import PlanState
 
 _PATIENCE = 10  # steps between two searches, at the least
@@ -32,6 +33,8 @@ class SimpleActor:
 
 class KinodynamicActor:
     """Searches for a route to the path's last pose, tracks it, and searches again if it strays.
+
+    A path that must be driven in order is followed closely, with searches only around obstacles.
 
     The front wheel can roll in almost any direction, so it tracks the route's front wheel, and the
     body follows as a trailer does. Noise grows with speed, so it slows where there is little room.
@@ -85,27 +88,35 @@ class KinodynamicActor:
 
     def _update_route(self, observation: Observation, state: RobotState, step: int) -> None:
         params = self._params
+        if self._costmap != observation.costmap:
+            self._costmap, self._goal = observation.costmap, None
+            self._near = Surroundings.of(observation.costmap.upright(), params.robot.outline)
         goal = Goal(
             tuple(observation.path[-1].tolist()), params.goal_spat_dist, params.goal_ang_dist
         )
         if params.is_pursuit and math.dist(goal.pose[:2], observation.pose[:2]) > PURSUIT_DISTANCE:
             goal = goal._replace(reach=max(1.0, goal.reach), turn=math.pi)  # It may not be the end.
-        if self._costmap != observation.costmap:
-            self._costmap, self._goal = observation.costmap, None
-            self._near = Surroundings.of(observation.costmap, params.robot.outline)
         route = None if self._is_blocked else self._route
         on_course = route is not None and self._is_on_course(route, state, goal)
         if on_course or step < self._next_search:
             return
-        if goal != self._goal:
-            self._goal, self._guide = goal, guide_to(self._near, goal)
-        start = (*state[:3], state.wheel_angle)
-        route = find_route(self._near, self._guide, goal, self._wheelbase, start)
+        route = self._plan(observation, (*state[:3], state.wheel_angle), goal)
         if route is not None:
             self._route, self._index, self._next_search = route, 0, step + _PATIENCE
             return
         # Without any route the robot stands still, and the same search would fail again.
         self._next_search = step + (4 * _PATIENCE if self._route is not None else 100 * _PATIENCE)
+
+    def _plan(self, observation: Observation, start: tuple[float, ...], goal: Goal) -> Array | None:
+        near, path = self._near, observation.path
+        if observation.in_order and not self._params.is_pursuit:
+            if (route := trace_path(near, path, goal.reach, self._wheelbase, start)) is not None:
+                self._goal = None
+                return route
+            goal = next_leg(near, path, observation.pose, goal)
+        if goal != self._goal:
+            self._goal, self._guide = goal, guide_to(near, goal)
+        return find_route(near, self._guide, goal, self._wheelbase, start)
 
     def _made_safe(self, action: Action, state: RobotState) -> Action:
         """The action, at a speed from which the robot could still stop."""
@@ -180,11 +191,11 @@ def _careful_speed(room: Any) -> Any:
 class RobotExpert:
     """``KinodynamicActor`` as a function from a snapshot to a point of the action space."""
 
-    def __init__(self, params: PlanParams) -> None:
-        self._params, self._actor = params, KinodynamicActor(params)
+    def __init__(self, config: RobotConfig) -> None:
+        self._config, self._actor = config, KinodynamicActor(config.params)
 
     def __call__(self, state: PlanState) -> Array:
-        action = self._actor.act(observation_of(state, self._params))
-        low, high = self._params.robot.command_range
+        action = self._actor.act(observation_of(state, self._config))
+        low, high = self._config.params.robot.command_range
         share = (np.array([action.speed, action.steering]) - low) / (high - low)
         return np.clip(2 * share - 1, -1, 1).astype(np.float32)

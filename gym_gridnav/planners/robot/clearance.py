@@ -7,7 +7,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record
 from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.sim.robot.collision import LETHAL, find_contact, lethal_bits
+from gym_gridnav.sim.robot.collision import find_contact, lethal_bits
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.motion import THETA, X, Y, drive
 
@@ -29,7 +29,8 @@ class Surroundings(NamedTuple):
     @classmethod
     def of(cls, costmap: Costmap, footprint: Array) -> Self:
         reach = math.ceil(HORIZON / costmap.resolution)
-        lethal = np.pad(costmap.data == LETHAL, reach + 1)
+        obstacles = costmap.obstacles()
+        lethal = np.pad(obstacles, reach + 1)
         inner = lethal[1:-1, 1:-1]
         buried = lethal[:-2, 1:-1] & lethal[2:, 1:-1] & lethal[1:-1, :-2] & lethal[1:-1, 2:]
         distance = np.where(inner, 0, HORIZON).astype(np.float32)
@@ -47,7 +48,7 @@ class Surroundings(NamedTuple):
         corners = np.empty(footprint.shape, np.int64)
         return cls(
             np.array([costmap.frame()]),
-            lethal_bits(costmap.data),
+            lethal_bits(obstacles),
             distance,
             reach,
             footprint,

@@ -20,6 +20,7 @@ STEP = 0.15  # metres of the front wheel's travel
 COMFORT = 0.3  # a move costs extra with less clearance than this
 
 _ANGLES = np.radians([0, 6, -6, 15, -15, 30, -30, 45, -45, 60, -60, 72, -72, 83, -83])
+SHARPEST = float(_ANGLES.max())
 _HEADINGS = 72
 _GUIDE_CELL = 0.09
 _GREED = 1.6

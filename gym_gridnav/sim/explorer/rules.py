@@ -52,6 +52,7 @@ def step(world: World, action: int) -> tuple[float, bool]:
         reward += came_home * settings.home_reward + is_flat * settings.battery_reward
         reward += 0.0 if returning else seen * settings.tile_reward
         died = is_flat or (episode.bumped and not settings.god_mode)
+        agent.speed *= not died  # So a snapshot tells a crash at home from an arrival.
         ended, episode.is_success = came_home or died, came_home and not died
     else:
         reward += _eat(world)

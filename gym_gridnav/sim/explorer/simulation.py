@@ -15,7 +15,7 @@ from gym_gridnav.core.scene import Scene
 from gym_gridnav.core.simulation import Simulation
 from gym_gridnav.core.terrain import Terrain
 from gym_gridnav.sim.explorer.config import PATCH, RADIUS, RIGHT, TILE, TOP_SPEED, ExplorerConfig
-from gym_gridnav.sim.explorer.motion import box_hits_wall
+from gym_gridnav.sim.explorer.motion import box_hits_wall, tile_of
 from gym_gridnav.sim.explorer.observe import cast_rays, observation_parts, observe
 from gym_gridnav.sim.explorer.rules import battery_after, reset, step
 from gym_gridnav.sim.explorer.scene import state_scene
@@ -99,6 +99,11 @@ class ExplorerSimulation(Simulation[ExplorerConfig, ExplorerState]):
         world.item_on[env, up, across] = present
         episode["battery"] = battery_after(state.effort, config.battery_drain)
         episode["score"] = state.score
+        if state.terminated:
+            is_home = [*map(tile_of, state.position)] == [*map(tile_of, state.spawn)]
+            is_flat = episode["battery"] <= 0 and not config.god_mode
+            episode["is_success"] = won = is_home and state.speed > 0 and not is_flat
+            episode["bumped"] = not (won or is_flat)
         return state
 
     def scene(self, env: int, follow: bool = False) -> Scene:

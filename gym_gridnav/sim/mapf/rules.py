@@ -21,7 +21,7 @@ def reset(world: World) -> None:
         agent.reached = agent.cell == agent.goal
         if agent.reached:
             _finish_goal(world, agent)
-    _measure(world)
+    measure(world)
 
 
 @helper
@@ -36,7 +36,7 @@ def step(world: World, actions: Array) -> tuple[float, bool]:
         _stop_followers(world)
     _move(world)
     reward = _pay(world)
-    _measure(world)
+    measure(world)
     return reward, world.episode.is_success and world.settings.on_goal != RESPAWN
 
 
@@ -171,7 +171,7 @@ def _finish_goal(world: World, agent: Record) -> None:
 
 
 @helper
-def _measure(world: World) -> None:
+def measure(world: World) -> None:
     episode, count = world.episode, len(world.agents)
     lifelong = world.settings.on_goal == RESPAWN
     on_goal = successes = goals_reached = sum_of_costs = makespan = 0

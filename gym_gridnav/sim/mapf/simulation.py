@@ -8,6 +8,7 @@ from gym_gridnav.core.batch import Outputs, advance, common_arrays
 from gym_gridnav.core.compiler import kernel
 from gym_gridnav.core.errors import SettingError, StateError
 from gym_gridnav.core.generators import generate
+from gym_gridnav.core.intrinsics import select
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.random import new_rng
 from gym_gridnav.core.scene import Scene
@@ -16,7 +17,7 @@ from gym_gridnav.core.terrain import Terrain
 from gym_gridnav.sim.mapf.config import ALLOW, RESPAWN, VANISH, MAPFConfig, MapRecipe
 from gym_gridnav.sim.mapf.instance import find_misfit
 from gym_gridnav.sim.mapf.observe import observation_parts, observe_global, observe_views
-from gym_gridnav.sim.mapf.rules import reset, step
+from gym_gridnav.sim.mapf.rules import measure, reset, step
 from gym_gridnav.sim.mapf.scene import state_scene, state_text
 from gym_gridnav.sim.mapf.state import (
     AGENT,
@@ -52,6 +53,11 @@ def _with_global(
     world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
 ) -> None:
     advance(reset, step, observe_global, world, commands, actions, out, first, last)
+
+
+@kernel
+def _measure_one(world: World, env: int) -> None:
+    measure(select(world, env))
 
 
 class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
@@ -109,6 +115,8 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
         for name in AGENT_FIELDS:
             agents[name] = getattr(state, name)
         world.occupied[env, agents["cell"][state.active]] = world.is_goal[env, agents["goal"]] = 1
+        if state.terminated:
+            _measure_one(world, env)
         return state
 
     def _check_agents(self, state: MAPFState, terrain: Terrain, index: int) -> None:

@@ -99,6 +99,7 @@ class MazeSimulation(Simulation[MazeConfig, MazeState]):
             raise StateError("the state's agent has no way to its target")
         self.world.maze[env] = (rows, cols, agent, target, False)
         self.world.exits[env, : len(exits)] = exits
+        self.world.episode["is_success"][env] = agent == target
         if self.config.shaping:
             self.world.distance[env, : len(exits)] = distance
         return state

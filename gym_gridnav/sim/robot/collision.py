@@ -14,10 +14,11 @@ LETHAL, UNKNOWN = 254, 255
 FRAME = record_type(rows=np.int64, cols=np.int64, x=np.float64, y=np.float64, resolution=np.float64)
 
 
-def lethal_bits(data: Array) -> Array:
-    """A bit for each cell, row by row, in rows of whole 64-bit words."""
-    padded = np.zeros((data.shape[0], 64 * words_per_row(data.shape[1])), np.bool_)
-    padded[:, : data.shape[1]] = data == LETHAL
+def lethal_bits(obstacles: Array) -> Array:
+    """A bit for each of some 2-D booleans, row by row, in rows of whole 64-bit words."""
+    rows, cols = obstacles.shape
+    padded = np.zeros((rows, 64 * words_per_row(cols)), np.bool_)
+    padded[:, :cols] = obstacles
     return np.packbits(padded, bitorder="little").view(np.int64)
 
 

@@ -1,6 +1,7 @@
 """The checked settings of a robot environment."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,19 +9,29 @@ from typing import Any, Self
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.plain import Plain
+from gym_gridnav.core.plain import Plain, Values
 from gym_gridnav.sim.robot.motion import MAX_WHEEL_ANGLE
+from gym_gridnav.sim.robot.progress import PURSUIT_STEP_COST, comes_back
 from gym_gridnav.sim.robot.providers import (
     ContinuousRewardProvider,
     ContinuousRewardPurePursuitProvider,
     RewardProvider,
 )
 from gym_gridnav.sim.robot.robots import NO_NOISE, USUAL_NOISE, DifferentialDrive, Robot, Tricycle
-from gym_gridnav.sim.robot.sites import Site
+from gym_gridnav.sim.robot.sites import GivenSite, Site
 
 OBSERVATIONS = ("egocentric", "state")
 _ROBOTS = {"tricycle": Tricycle, "diffdrive": DifferentialDrive}
 _REWARDS = {"waypoints": ContinuousRewardProvider, "pursuit": ContinuousRewardPurePursuitProvider}
+
+_PURSUIT_COLLISION_COST, _USUAL_STEPS = 100.0, 1200
+
+
+def _with_original_endings(values: Values) -> Values:
+    """Version 1 had the rewards of bc-gym-planning-env, and let any waypoint be skipped."""
+    is_pursuit = values["reward"]["format"] == ContinuousRewardPurePursuitProvider.FORMAT
+    collision_reward = -_PURSUIT_COLLISION_COST if is_pursuit else 0.0
+    return values | {"goal_reward": 0.0, "collision_reward": collision_reward, "in_order": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +39,12 @@ class PlanParams(Plain):
     """The rules of an episode; ``docs/robot.md`` describes each. Names stand for objects too."""
 
     FORMAT = "gridnav/robot-params"
+    MIGRATIONS = (_with_original_endings,)
 
     dt: float = 0.05
     goal_spat_dist: float = 1.0
     goal_ang_dist: float = math.pi / 2
-    iteration_timeout: int = 1200
+    iteration_timeout: int = _USUAL_STEPS
     resolution: float = 0.03
     refine_path: bool = True
     path_delta: float = 0.05
@@ -43,6 +55,9 @@ class PlanParams(Plain):
     robot: Robot = "tricycle"  # type: ignore[assignment]
     reward: RewardProvider = "waypoints"  # type: ignore[assignment]
     noise: tuple[float, ...] = True  # type: ignore[assignment]
+    goal_reward: float | None = None
+    collision_reward: float | None = None
+    in_order: bool | None = None
 
     def __post_init__(self) -> None:
         for name, low, high in (
@@ -56,6 +71,13 @@ class PlanParams(Plain):
             self._set(**{name: checks.number(name, getattr(self, name), low, high)})
         for name in ("control_delay", "pose_delay", "state_delay"):
             self._set(**{name: checks.integer(name, getattr(self, name), 0, 1000)})
+        for name, check in (
+            ("goal_reward", checks.number),
+            ("collision_reward", checks.number),
+            ("in_order", checks.flag),
+        ):
+            if (value := getattr(self, name)) is not None:
+                self._set(**{name: check(name, value)})
         if not isinstance(self.robot, Robot):
             self._set(robot=_ROBOTS[checks.choice("robot", self.robot, _ROBOTS)]())
         if not isinstance(self.reward, RewardProvider):
@@ -75,6 +97,22 @@ class PlanParams(Plain):
         return isinstance(self.reward, ContinuousRewardPurePursuitProvider)
 
     @property
+    def ending_rewards(self) -> dict[str, Any]:
+        """By default, any success earns more in all than any crash on the same path.
+
+        Waypoints pay at most 1 each, so the goal pays as much as all of them, which NaN stands
+        for. In pursuit a crash costs more than all the steps that a success can take.
+        """
+        goal, collision = math.nan, 0.0
+        if self.is_pursuit:
+            more_steps = max(0, self.iteration_timeout - _USUAL_STEPS)
+            goal, collision = 0.0, -_PURSUIT_COLLISION_COST - PURSUIT_STEP_COST * more_steps
+        return {
+            "goal_reward": checks.given_or(self.goal_reward, goal),
+            "collision_reward": checks.given_or(self.collision_reward, collision),
+        }
+
+    @property
     def longest_segment(self) -> float:
         """Of a path, once it is refined."""
         return self.path_delta if self.refine_path else math.inf
@@ -82,9 +120,9 @@ class PlanParams(Plain):
     def changed(self, settings: Mapping[str, Any]) -> Self:
         """These parameters with some replaced, by their names or as an environment spells them."""
         settings = dict(settings)
-        if "max_steps" in settings:
+        if (max_steps := settings.pop("max_steps", None)) is not None:
             checks.unused("with max_steps", iteration_timeout=settings.get("iteration_timeout"))
-            settings["iteration_timeout"] = settings.pop("max_steps")
+            settings["iteration_timeout"] = max_steps
         multiplier = settings.pop("spatial_progress_multiplier", 0)
         if unknown := [name for name in settings if name not in PARAMETER_NAMES]:
             raise SettingError(
@@ -113,3 +151,10 @@ class RobotConfig(Plain):
         self._require("site", Site)
         self._require("params", PlanParams)
         checks.choice("observation", self.observation, OBSERVATIONS)
+
+    @functools.cached_property
+    def in_order(self) -> bool:
+        site, params = self.site, self.params
+        if params.in_order is not None or not isinstance(site, GivenSite):
+            return bool(params.in_order)
+        return comes_back(site.path, params.goal_spat_dist)

@@ -1,7 +1,8 @@
 """The map that a robot drives on."""
 
 import cmath
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array, Record, frozen
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import check_cells
-from gym_gridnav.core.plain import Plain
+from gym_gridnav.core.plain import Plain, adding
 from gym_gridnav.sim.robot.collision import FRAME, LETHAL, UNKNOWN
 
 # The centres of a cell's quarters, as x + iy. Those of cells that touch are under one cell apart.
@@ -22,15 +23,19 @@ _QUARTERS = np.array([1 + 1j, 1 + 3j, 3 + 1j, 3 + 3j]) / 4
 class Costmap(Plain):
     """Cells of ``resolution`` metres: rows run along y and columns along x.
 
-    ``origin`` is the (x, y) of the centre of cell (0, 0). The value 254 is an obstacle, and 0 is
-    free. 255 is unknown, and blocks a robot unless its environment has ``unknown="free"``.
+    ``origin`` is the (x, y) of the centre of cell (0, 0), and ``yaw`` turns the grid anticlockwise
+    about it. The value 254 is an obstacle, and 0 is free. 255 stands for ground that nobody has
+    mapped, and ``unknown`` says whether that is "free" or an "obstacle".
     """
 
     FORMAT = "gridnav/costmap"
+    MIGRATIONS = (adding(unknown="free", yaw=0.0),)
 
     data: Array
     resolution: float
     origin: Array = (0.0, 0.0)  # type: ignore[assignment]
+    unknown: str = "free"
+    yaw: float = 0.0
 
     def __post_init__(self) -> None:
         data = checks.numeric_array("the costmap's data", self.data)
@@ -48,6 +53,8 @@ class Costmap(Plain):
             data=data,
             resolution=checks.number("resolution", self.resolution, 1e-3, 100),
             origin=checks.finite_array("origin", self.origin, 2),
+            unknown=checks.choice("unknown", self.unknown, ("obstacle", "free")),
+            yaw=checks.number("yaw", self.yaw),
         )
 
     @classmethod
@@ -62,13 +69,19 @@ class Costmap(Plain):
         data = (grid[::-1] * LETHAL).repeat(split, axis=0).repeat(split, axis=1)
         return cls(data, cell_size / split, np.full(2, cell_size / split / 2))
 
-    def turned(self, angle: float, pivot: tuple[float, float]) -> Self:
-        """The same ground after turning it anticlockwise about an (x, y), on a new upright grid.
+    def obstacles(self) -> Array:
+        """True for each cell that a robot may not cover."""
+        return self.data >= LETHAL if self.unknown == "obstacle" else self.data == LETHAL
+
+    def upright(self) -> Self:
+        """The same ground on a grid with no yaw, which is what robots drive on.
 
         No obstacle is lost, and those that touched still touch. Cells beyond this map are unknown.
         """
+        if self.yaw == 0:
+            return self
         # Points are complex numbers x + iy, in cells from the lower left corner of either grid.
-        turn, (rows, cols) = cmath.rect(1, angle), self.data.shape
+        turn, (rows, cols) = cmath.rect(1, self.yaw), self.data.shape
         cos, sin = abs(turn.real), abs(turn.imag)
         height, width = round(rows * cos + cols * sin), round(cols * cos + rows * sin)
         check_cells(height, width)
@@ -87,14 +100,17 @@ class Costmap(Plain):
             new_rows, new_cols = new.imag.clip(0, height - 1), new.real.clip(0, width - 1)
             data[new_rows.astype(int), new_cols.astype(int)] = LETHAL
 
-        half, fixed = complex(0.5, 0.5), complex(*pivot)
-        centre = complex(*self.origin) + (old_centre - half) * self.resolution
-        origin = (centre - fixed) * turn + fixed - (new_centre - half) * self.resolution
-        return type(self)(data, self.resolution, np.array([origin.real, origin.imag]))
+        half = complex(0.5, 0.5)
+        shift = ((old_centre - half) * turn - (new_centre - half)) * self.resolution
+        return replace(
+            self, data=data, origin=np.add(self.origin, (shift.real, shift.imag)), yaw=0.0
+        )
 
     def frame(self) -> Record:
         return np.array([(*self.data.shape, *self.origin, self.resolution)], FRAME)[0]
 
     def cells_at(self, points: ArrayLike) -> Array:
         """The fractional (row, col) of (x, y) points."""
-        return (np.asarray(points)[..., 1::-1] - self.origin[::-1]) / self.resolution
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        offsets = np.asarray(points)[..., :2] - self.origin
+        return offsets @ np.array([[-sin, cos], [cos, sin]]) / self.resolution

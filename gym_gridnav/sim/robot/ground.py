@@ -4,20 +4,21 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import check_cells, check_memory
 from gym_gridnav.sim.robot.collision import FRAME, lethal_bits, words_per_row
-from gym_gridnav.sim.robot.config import PlanParams
+from gym_gridnav.sim.robot.config import PlanParams, RobotConfig
 from gym_gridnav.sim.robot.generate import refine_path
-from gym_gridnav.sim.robot.rules import last_reached
+from gym_gridnav.sim.robot.progress import PURSUIT_DISTANCE, distances_along, next_target
 from gym_gridnav.sim.robot.sites import POSES_PER_ARM, DrawnSite, GivenSite, JunctionSite
 from gym_gridnav.sim.robot.state import Ground
 
 
-def given_ground(site: GivenSite, params: PlanParams) -> Ground:
+def given_ground(site: GivenSite, config: RobotConfig) -> Ground:
     """The user's costmap and path, once the robot is known to be able to start there."""
-    costmap, start = site.costmap, site.path[0]
-    length = np.hypot(*np.diff(site.path[:, :2], axis=0).T).sum()
+    costmap, start, params = site.costmap, site.path[0], config.params
+    length = distances_along(site.path)[-1]
     room = int(length / params.longest_segment) + len(site.path) + 1
     check_memory(240 * room, f"a path of {length:.0f} m")
     path = np.empty((room, 3))
@@ -27,11 +28,23 @@ def given_ground(site: GivenSite, params: PlanParams) -> Ground:
         raise SettingError(f"the path starts at {start[:2].tolist()}, off the costmap")
     if params.robot.collides(costmap, start):
         raise SettingError(f"the robot collides at the start of the path, {start.tolist()}")
-    if last_reached(SimpleNamespace(**vars(params)), path, len(path) - 1, start) == len(path) - 1:
-        raise SettingError("the path ends where it starts, within goal_spat_dist and goal_ang_dist")
+    _check_not_over(path, config)
     frames = np.array([costmap.frame()], FRAME)
-    data, bits = costmap.data.reshape(1, -1).copy(), lethal_bits(costmap.data)[None]
+    data, bits = costmap.data.reshape(1, -1).copy(), lethal_bits(costmap.obstacles())[None]
     return Ground(frames, data, bits, path[None])
+
+
+def _check_not_over(path: Array, config: RobotConfig) -> None:
+    rules = SimpleNamespace(**vars(config.params) | {"in_order": config.in_order})
+    if next_target(rules, path, 0, path[0]) == len(path):
+        raise SettingError(
+            "the path ends where it starts, and is too short for a lap: lower goal_spat_dist"
+        )
+    farthest = np.hypot(*(path - path[0]).T[:2]).max()
+    if config.in_order and config.params.is_pursuit and farthest <= PURSUIT_DISTANCE:
+        raise SettingError(
+            f"the lap is too small for reward='pursuit', which looks {PURSUIT_DISTANCE:g} m ahead"
+        )
 
 
 def blank_ground(site: DrawnSite, params: PlanParams, maps: int) -> tuple[Ground, tuple[int, int]]:

@@ -26,21 +26,38 @@ MODEL = record_type(
 
 
 @kernel
-def drive(model: Record, state: Array, speed: float, steering: float, rng: Array) -> None:
-    """Advance ``state`` by one step. A differential drive's ``steering`` is its turn rate."""
+def drive(
+    model: Record, state: Array, speed: float, steering: float, rng: Array
+) -> tuple[float, float]:
+    """Advance ``state`` by one step; return the length of the arc driven, and its turn.
+
+    A differential drive's ``steering`` is its turn rate.
+    """
     dt, noise = model.dt, model.noise
     v, omega = _steer(model, state, speed, steering) if model.wheelbase else (speed, steering)
     v += draw_normal(rng, noise[0] * v**2 + noise[1] * omega**2)
     omega += draw_normal(rng, noise[2] * v**2 + noise[3] * omega**2)
     drift = dt * draw_normal(rng, noise[4] * v**2 + noise[5] * omega**2)
 
-    half_turn = omega * dt / 2
-    chord = v * dt * (math.sin(half_turn) / half_turn if half_turn else 1.0)
-    state[X] += chord * math.cos(state[THETA] + half_turn)
-    state[Y] += chord * math.sin(state[THETA] + half_turn)
-    state[THETA] = wrap(state[THETA] + 2 * half_turn + drift)
+    length, turn = v * dt, omega * dt
+    state[X], state[Y], theta = arc_end(state[X], state[Y], state[THETA], length, turn)
+    state[THETA] = wrap(theta + drift)
     # The robot knows its velocities only as it measures them from its change of pose.
-    state[V], state[OMEGA] = chord / dt, wrap(2 * half_turn + drift) / dt
+    state[V], state[OMEGA] = _chord(length, turn) / dt, wrap(turn + drift) / dt
+    return length, turn
+
+
+@helper
+def arc_end(
+    x: float, y: float, theta: float, length: float, turn: float
+) -> tuple[float, float, float]:
+    chord, bearing = _chord(length, turn), theta + turn / 2
+    return x + chord * math.cos(bearing), y + chord * math.sin(bearing), theta + turn
+
+
+@helper
+def _chord(length: float, turn: float) -> float:
+    return length * (math.sin(turn / 2) / (turn / 2) if turn / 2 else 1.0)
 
 
 @helper

@@ -9,12 +9,13 @@ from gym_gridnav.core.compiler import helper
 from gym_gridnav.core.geometry import clip, wrap
 from gym_gridnav.core.intrinsics import flat
 from gym_gridnav.core.simulation import Part
-from gym_gridnav.sim.robot.config import PlanParams
+from gym_gridnav.sim.robot.config import RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.motion import OMEGA, THETA, WHEEL, V, X, Y
 from gym_gridnav.sim.robot.observation import Observation
 from gym_gridnav.sim.robot.robots import RobotState
 from gym_gridnav.sim.robot.rules import due_row
+from gym_gridnav.sim.robot.sites import GivenSite
 from gym_gridnav.sim.robot.state import PlanState, World
 
 # The crop's columns run forward from behind the axle, and its rows from right to left.
@@ -79,11 +80,18 @@ def observe_egocentric(world: World, observation: tuple[Array, Array, Array]) ->
             row, col = row + row_step, col + col_step
 
 
-def observation_of(state: PlanState, params: PlanParams) -> Observation:
+def observation_of(state: PlanState, config: RobotConfig) -> Observation:
     """What a planner may know of a state."""
+    site, params = config.site, config.params
     pose = state.history[due_row(state.history, state.t, params.pose_delay)]
     robot = state.history[due_row(state.history, state.t, params.state_delay)]
     target = state.target_index
     path = state.path[: target + 1] if params.is_pursuit else state.path[target:]
-    costmap = Costmap(state.costmap, params.resolution, state.origin)
-    return Observation(pose[:3], path, costmap, RobotState(*robot), state.t * params.dt, params.dt)
+    if isinstance(site, GivenSite):
+        costmap = site.costmap
+    else:
+        costmap = Costmap(state.costmap, params.resolution, state.origin)
+    time = state.t * params.dt
+    return Observation(
+        pose[:3], path, costmap, RobotState(*robot), time, params.dt, config.in_order
+    )

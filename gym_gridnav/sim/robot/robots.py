@@ -93,6 +93,14 @@ class Robot(Plain, ABC):
         return self.footprint * self.footprint_scale
 
     @property
+    def half_thickness(self) -> float:
+        """The outline's area over its perimeter, which for a long strip is half its width."""
+        corners = self.outline @ (1, 1j)
+        following = np.roll(corners, -1)
+        area = abs((corners.conj() * following).imag.sum()) / 2
+        return float(area / max(np.abs(following - corners).sum(), 1e-9))
+
+    @property
     @abstractmethod
     def command_range(self) -> Array:
         """The lowest (speed, steering) and the highest."""
@@ -117,10 +125,10 @@ class Robot(Plain, ABC):
         return RobotState(*values.tolist())
 
     def collides(self, costmap: Costmap, pose: ArrayLike) -> bool:
-        """Whether the footprint at (x, y, θ) covers a lethal cell. Cells off the map are free."""
+        """Whether the footprint at (x, y, θ) covers an obstacle. Cells off the map are free."""
         x, y, theta = checks.finite_array("pose", pose, 3).tolist()
-        corners = np.empty(self.footprint.shape, np.int64)
-        frame, bits = costmap.frame(), lethal_bits(costmap.data)
+        corners, costmap = np.empty(self.footprint.shape, np.int64), costmap.upright()
+        frame, bits = costmap.frame(), lethal_bits(costmap.obstacles())
         return find_contact(frame, bits, self.outline, corners, x, y, theta)[0] >= 0
 
 

@@ -2,17 +2,15 @@
 
 import math
 
-from gym_gridnav.core.arrays import Array, Record
+from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.compiler import helper, inlined
-from gym_gridnav.core.geometry import wrap
 from gym_gridnav.core.intrinsics import flat
 from gym_gridnav.sim.robot.collision import find_contact, is_on_map
 from gym_gridnav.sim.robot.generate import draw_site
-from gym_gridnav.sim.robot.motion import OMEGA, THETA, WHEEL, V, X, Y, drive
+from gym_gridnav.sim.robot.motion import OMEGA, THETA, WHEEL, V, X, Y, arc_end, drive
+from gym_gridnav.sim.robot.progress import follow, pursue, start
 from gym_gridnav.sim.robot.sites import GIVEN
 from gym_gridnav.sim.robot.state import TRAIL_INTERVAL, TRAIL_LENGTH, World
-
-PURSUIT_DISTANCE, _PURSUIT_STEP_COST, _PURSUIT_COLLISION_COST = 2.0, 0.05, 100.0
 
 
 @inlined
@@ -35,12 +33,7 @@ def _start(world: World) -> None:
     _remember(world.history[0], robot)
     world.trail[0, 0], world.trail[0, 1] = robot[X], robot[Y]
     episode.is_success = episode.collided = episode.off_map = episode.timed_out = False
-    if world.settings.pursuit:
-        episode.target_index = 1
-        progress.best = _distance(robot, path[-1])
-    else:
-        episode.target_index = last_reached(world.settings, path, 0, robot) + 1
-        progress.best = _distance(robot, path[min(episode.target_index, len(path) - 1)])
+    start(world, path)
 
 
 @helper
@@ -49,8 +42,8 @@ def step(world: World, command: Array) -> tuple[float, bool]:
     _remember(world.commands[(episode.t - 1) % len(world.commands)], command)
     due = world.commands[due_row(world.commands, episode.t, len(world.commands) - 1)]
     x, y, theta = robot[X], robot[Y], robot[THETA]
-    drive(world.model, robot, due[0], due[1], world.rng)
-    if _hits_something(world):
+    length, turn = drive(world.model, robot, due[0], due[1], world.rng)
+    if _hits_on_the_way(world, x, y, theta, length, turn):
         robot[X], robot[Y], robot[THETA], robot[V], robot[OMEGA] = x, y, theta, 0.0, 0.0
         episode.collided = True
     _remember(world.history[(episode.t - 1) % len(world.history)], robot)
@@ -60,11 +53,20 @@ def step(world: World, command: Array) -> tuple[float, bool]:
 
     pose = world.history[due_row(world.history, episode.t, settings.pose_delay)]
     path = world.ground.path[: world.progress.waypoints]
-    reward, arrived = _pursue(world, path, pose) if settings.pursuit else _follow(world, path, pose)
+    reward, arrived = pursue(world, path, pose) if settings.pursuit else follow(world, path, pose)
     episode.is_success = arrived and not episode.collided
+    reward += (
+        episode.is_success * _goal_reward(world) + episode.collided * settings.collision_reward
+    )
     ended = arrived or episode.collided
     episode.timed_out = not ended and episode.t >= settings.max_steps
     return reward, ended
+
+
+@helper
+def _goal_reward(world: World) -> float:
+    given = world.settings.goal_reward
+    return world.progress.waypoints if math.isnan(given) else given
 
 
 @helper
@@ -80,10 +82,32 @@ def _remember(row: Array, values: Array) -> None:
 
 
 @helper
-def _hits_something(world: World) -> bool:
+def _hits_on_the_way(
+    world: World, x: float, y: float, theta: float, length: float, turn: float
+) -> bool:
+    """Test poses along the step's arc, so close together that no wall fits between two."""
+    settings, robot = world.settings, world.robot
+    share = math.tau / max(abs(turn), math.tau)  # Past a full circle there is no new ground.
+    travel = share * (abs(length) + abs(turn) * settings.radius)
+    parts, last_y = 1 + int(travel / settings.sweep), y
+    # A robot that fits in one cell could slip between two that touch at a corner.
+    is_speck = settings.radius < world.ground.frame.resolution
+    for part in range(1, parts + 1):
+        way, pose = share * part / parts, (robot[X], robot[Y], robot[THETA])
+        if part < parts:
+            pose = arc_end(x, y, theta, way * length, way * turn)
+        if is_speck and _hits_something(world, pose[X], last_y, pose[THETA]):
+            return True
+        if _hits_something(world, pose[X], pose[Y], pose[THETA]):
+            return True
+        last_y = pose[Y]
+    return False
+
+
+@helper
+def _hits_something(world: World, x: float, y: float, theta: float) -> bool:
     """The footprint may overhang the map, but the axle may not leave it."""
     frame, contact = world.ground.frame, world.progress.contact
-    x, y, theta = world.robot[X], world.robot[Y], world.robot[THETA]
     world.episode.off_map = not is_on_map(frame, x, y)
     if not world.episode.off_map:
         row, col = find_contact(
@@ -94,55 +118,3 @@ def _hits_something(world: World) -> bool:
         x, y = frame.x + col * frame.resolution, frame.y + row * frame.resolution
     contact[0], contact[1] = x, y
     return True
-
-
-@helper
-def _distance(pose: Array, waypoint: Array) -> float:
-    return math.sqrt((pose[X] - waypoint[X]) ** 2 + (pose[Y] - waypoint[Y]) ** 2)
-
-
-@helper
-def last_reached(settings: Record, path: Array, first: int, pose: Array) -> int:
-    """The highest waypoint from ``first`` on that a pose reaches, or else ``first - 1``."""
-    reach, index = settings.goal_spat_dist, len(path) - 1
-    while index >= first:
-        x, y, heading = pose[X] - path[index, X], pose[Y] - path[index, Y], path[index, THETA]
-        if (
-            x * x + y * y < reach * reach
-            and abs(wrap(pose[THETA] - heading)) < settings.goal_ang_dist
-            and x * math.cos(heading) + y * math.sin(heading) >= -reach / 9
-        ):
-            break
-        index -= 1
-    return index
-
-
-@helper
-def _follow(world: World, path: Array, pose: Array) -> tuple[float, bool]:
-    episode, progress = world.episode, world.progress
-    target = last_reached(world.settings, path, episode.target_index, pose) + 1
-    distance = _distance(pose, path[min(target, len(path) - 1)])
-    reward = 0.0
-    if target > episode.target_index:
-        reward, progress.best = 1.0, distance
-    elif distance < progress.best and target < len(path):
-        reward = (progress.best - distance) * world.settings.spatial_progress_multiplier
-        progress.best = distance
-    episode.target_index = target
-    return reward, target == len(path)
-
-
-@helper
-def _pursue(world: World, path: Array, pose: Array) -> tuple[float, bool]:
-    episode, settings = world.episode, world.settings
-    while (
-        episode.target_index < len(path) - 1
-        and _distance(pose, path[episode.target_index]) <= PURSUIT_DISTANCE
-    ):
-        episode.target_index += 1
-    distance = _distance(pose, path[-1])
-    gain = world.progress.best - distance
-    reward = gain - _PURSUIT_STEP_COST - _PURSUIT_COLLISION_COST * episode.collided
-    world.progress.best = distance
-    aligned = abs(wrap(pose[THETA] - path[-1, THETA])) < settings.goal_ang_dist
-    return reward, distance < settings.goal_spat_dist and aligned

@@ -12,7 +12,7 @@ from gym_gridnav.core.compiler import kernel
 from gym_gridnav.core.errors import StateError
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.core.simulation import Simulation
-from gym_gridnav.sim.robot.collision import lethal_bits
+from gym_gridnav.sim.robot.collision import LETHAL, is_on_map, lethal_bits
 from gym_gridnav.sim.robot.config import RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.generate import MOST_WALLS
@@ -65,7 +65,7 @@ class RobotSimulation(Simulation[RobotConfig, PlanState]):
         site, params = config.site, config.params
         self._given = site.costmap if isinstance(site, GivenSite) else None
         if isinstance(site, GivenSite):
-            ground, (rows, cols) = given_ground(site, params), site.costmap.data.shape
+            ground, (rows, cols) = given_ground(site, config), site.costmap.data.shape
         else:
             assert isinstance(site, DrawnSite)
             ground, (rows, cols) = blank_ground(site, params, num_envs)
@@ -113,6 +113,10 @@ class RobotSimulation(Simulation[RobotConfig, PlanState]):
         world.progress[env] = (len(state.path), state.best, state.contact)
         episode = world.episode[env]
         episode["target_index"], episode["collided"] = state.target_index, state.collided
+        if state.terminated:
+            frame = world.ground.frame.view(np.recarray)[0 if self._given else env]
+            episode["is_success"], episode["timed_out"] = not state.collided, False
+            episode["off_map"] = state.collided and not is_on_map(frame, *state.contact)
         return state
 
     def _check_motion(self, state: PlanState) -> None:
@@ -138,7 +142,7 @@ class RobotSimulation(Simulation[RobotConfig, PlanState]):
         fits = 0 < rows <= self._largest[0] and 0 < cols <= self._largest[1]
         if not fits or len(state.path) > ground.path.shape[1]:
             raise StateError("the state's costmap or path does not fit this environment")
-        bits = lethal_bits(state.costmap)
+        bits = lethal_bits(state.costmap == LETHAL)
         ground.frame[env] = (rows, cols, *state.origin, self.config.params.resolution)
         ground.data[env, : rows * cols] = state.costmap.ravel()
         ground.bits[env, : len(bits)] = bits
@@ -152,7 +156,12 @@ def _build_world(config: RobotConfig, ground: Ground, num_envs: int) -> World:
     site, params = config.site, config.params
     robot, route = params.robot, getattr(site, "route", None)
     turning = robot.command_range[1, 0] / getattr(robot, "wheelbase", math.inf)
-    settings = vars(params) | {
+    settings = {
+        **vars(params),
+        **params.ending_rewards,
+        "in_order": config.in_order,
+        "radius": np.hypot(*robot.outline.T).max(),
+        "sweep": np.clip(robot.half_thickness, params.resolution / 2, 2 * params.resolution),
         "max_steps": params.iteration_timeout,
         "site": site.KIND,
         "world_seed": checks.given_or(getattr(site, "world_seed", None), ANY),

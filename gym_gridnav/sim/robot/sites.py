@@ -35,7 +35,9 @@ class GivenSite(Site):
 
     def __post_init__(self) -> None:
         self._require("costmap", Costmap)
-        self._set(path=checks.finite_array("path", self.path, None, 3))
+        self._set(
+            costmap=self.costmap.upright(), path=checks.finite_array("path", self.path, None, 3)
+        )
         checks.integer("the number of the path's poses", len(self.path), 2)
 
 

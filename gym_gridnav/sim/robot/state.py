@@ -28,7 +28,12 @@ SETTINGS = record_type(
     state_delay=np.int64,
     fastest=np.float64,
     pursuit=np.bool_,
+    in_order=np.bool_,
     spatial_progress_multiplier=np.float64,
+    goal_reward=np.float64,  # NaN for as much as the path has waypoints
+    collision_reward=np.float64,
+    radius=np.float64,  # of the footprint, about the axle
+    sweep=np.float64,  # the most that the footprint moves between two tests for a collision
 )
 EPISODE = episode_type(
     is_success=np.bool_,

@@ -31,6 +31,7 @@ class KeyDoorConfig(Immutable):
     obs_radius: int
     pixel_shape: tuple[int, int, int]
     max_steps: int
+    step_reward: float
     any_tile: bool = False  # whether states may have tiles of the legend that the level has not
 
     @property

@@ -37,8 +37,10 @@ def step(world: World, action: int) -> tuple[float, bool]:
         for cell in range(len(tiles)):
             if world.rules.legend[tiles[cell]].gives == rule.gives:
                 tiles[cell] = FLOOR
+    if rule.ends:
+        tiles[hero.cell] = tile  # It stays, so that a snapshot tells how the episode ended.
     _report(world, rule.wins)
-    return rule.reward, rule.ends
+    return rule.reward + world.settings.step_reward, rule.ends
 
 
 @helper

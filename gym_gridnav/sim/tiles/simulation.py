@@ -106,6 +106,9 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
         cell = (row + self.margin) * self.world.tiles.shape[2] + col + self.margin
         self.world.hero[env] = (cell, state.keys, True)
         self.world.position[env] = state.hero
+        if state.terminated:
+            episode, rule = self.world.episode[env], self.world.rules.legend[0, ids[row, col]]
+            episode["is_success"], episode["has_key"] = rule["wins"], state.keys != 0
         return state
 
     def scene(self, env: int) -> Scene:
@@ -128,7 +131,7 @@ def _build_world(config: KeyDoorConfig, num_envs: int, margin: int, ids: Array) 
     rows, cols = config.shape
     padded = (rows + 2 * margin, cols + 2 * margin)
     check_memory(num_envs * padded[0] * padded[1], f"{num_envs} levels of this size")
-    settings = {"max_steps": config.max_steps, "margin": margin, "rooms": 0, "keys": 0}
+    settings = vars(config) | {"margin": margin, "rooms": 0, "keys": 0}
     fresh = np.full(padded, OUTSIDE, np.uint8)
     if isinstance(config.level, LevelRecipe):
         settings |= {"start": 0, "rooms": config.level.rooms, "keys": config.level.keys}

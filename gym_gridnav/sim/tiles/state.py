@@ -12,6 +12,7 @@ from gym_gridnav.sim.tiles.legend import HERO_LETTER
 
 SETTINGS = record_type(
     max_steps=np.int64,
+    step_reward=np.float64,
     margin=np.int64,
     start=np.int64,  # the hero's cell in a fixed level
     rooms=np.int64,  # 0 for a fixed level
