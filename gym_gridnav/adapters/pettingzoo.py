@@ -1,9 +1,12 @@
 """MAPF as a PettingZoo ``ParallelEnv``."""
 
+import os
+import uuid
 from collections.abc import Iterable, Mapping
 from itertools import compress, product
 from operator import itemgetter
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from gymnasium import spaces
@@ -27,6 +30,8 @@ _INFOS: list[dict[str, Any]] = [
     {"action_mask": None, "vertex_collision": vertex, "edge_collision": edge, "invalid_move": wall}
     for vertex, edge, wall in product((False, True), repeat=3)
 ]
+# By process and identity, so that a copy can find what it was made from.
+_ORIGINALS: WeakValueDictionary[tuple[int, uuid.UUID], "ParallelMAPF"] = WeakValueDictionary()
 
 
 def parallel_env(**settings: Any) -> "ParallelMAPF":
@@ -35,7 +40,11 @@ def parallel_env(**settings: Any) -> "ParallelMAPF":
 
 
 class ParallelMAPF(ParallelEnv[str, Any, int]):
-    """With ``on_goal="vanish"`` each agent terminates as it arrives; otherwise all end together."""
+    """With ``on_goal="vanish"`` each agent terminates as it arrives; otherwise all end together.
+
+    A copy finishes the current episode as the original would, and then plays episodes of its own,
+    because SuperSuit makes a batch out of pickled copies and never seeds them.
+    """
 
     def __init__(self, env: MAPFEnv) -> None:
         self.env, self.render_mode, config = env, env.render_mode, env.config
@@ -56,6 +65,8 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
         self.state_space = spaces.Box(0, config.num_agents, (3, *config.shape), np.int32)
         self._nobody = dict.fromkeys(self.possible_agents, False)
         self._alive = np.zeros(config.num_agents, np.bool_)
+        self._due_seed: int | None = None  # for a copy's first reset
+        self._become_original(np.random.SeedSequence())
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -67,7 +78,10 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
         """MAPF has no reset options, and PettingZoo requires unknown ones to be ignored."""
-        observation, info = self.env.reset(seed=seed)
+        observation, info = self.env.reset(seed=self._due_seed if seed is None else seed)
+        self._due_seed = None
+        if seed is not None:
+            self._seeds = np.random.SeedSequence(seed)
         self.agents, self._alive[:] = list(self.possible_agents), True
         return self._observations(observation), self._infos(info)
 
@@ -112,6 +126,18 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
 
     def close(self) -> None:
         self.env.close()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state.copy()
+        # Only the original can count its copies. Elsewhere, chance alone keeps them apart.
+        original = _ORIGINALS.get((os.getpid(), self._identity))
+        seeds = original._seeds.spawn(1)[0] if original else np.random.SeedSequence()
+        self._due_seed = int(seeds.generate_state(1, np.uint64)[0])
+        self._become_original(seeds)
+
+    def _become_original(self, seeds: np.random.SeedSequence) -> None:
+        self._seeds, self._identity = seeds, uuid.uuid4()
+        _ORIGINALS[os.getpid(), self._identity] = self
 
     def _of_living(self, values: Array) -> Array:
         return values if len(self.agents) == len(values) else values[self._alive]

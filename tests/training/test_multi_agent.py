@@ -1,5 +1,7 @@
 """The PettingZoo face, and the wrappers."""
 
+import copy
+import pickle
 import warnings
 
 import gymnasium
@@ -52,6 +54,36 @@ def test_agents_get_their_own_rewards_masks_and_endings():
         {"agent_1": True},
     )
     assert env.agents == []
+
+
+def next_episode(env, seed=None):
+    env.reset(seed=seed)
+    return env.state().tobytes()
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_copies_finish_the_episode_alike_and_then_play_their_own(duplicate):
+    def run():
+        env = parallel_env(size=5, num_agents=4, on_goal="respawn")
+        env.reset(seed=0)
+        team = [env, duplicate(env), duplicate(env)]
+        for _ in range(20):  # New goals are drawn on the way.
+            actions = dict(zip(env.agents, env.env.expert_action(), strict=True))
+            assert len({str(each.step(actions)[1]) + str(each.state()) for each in team}) == 1
+        episodes = [next_episode(each) for each in team for _ in range(2)]
+        assert next_episode(duplicate(env), seed=7) == next_episode(env, seed=7)
+        return episodes
+
+    assert len(set(run())) == 6
+    assert run() == run()
+
+
+def test_copies_differ_where_their_original_is_not():
+    env = parallel_env()
+    env.reset(seed=0)
+    sent = pickle.dumps(env)
+    del env
+    assert next_episode(pickle.loads(sent)) != next_episode(pickle.loads(sent))
 
 
 def test_a_trajectory_holds_a_plan_and_demonstrations(tmp_path):
