@@ -1,12 +1,15 @@
 """Our batches as Stable-Baselines3's ``VecEnv``."""
 
+import functools
 import time
 from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers import TransformObservation
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
@@ -18,12 +21,16 @@ from gym_gridnav.sim.mapf.simulation import MAPFSimulation
 
 try:
     from stable_baselines3.common.monitor import Monitor
+    from stable_baselines3.common.preprocessing import is_image_space
     from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
     from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 except ModuleNotFoundError as error:
     raise MissingExtraError.needed_for("Stable-Baselines3", "sb3") from error
 
 Infos = list[dict[str, Any]]
+
+_BATCHED_METHODS = ("action_masks", "expert_action")
+_ONLY_THE_TEMPLATES = ("engine", "unwrapped", "np_random", "np_random_seed")
 
 
 def make_vec_env(
@@ -37,7 +44,8 @@ def make_vec_env(
     """A ``VecEnv`` with the results of a ``DummyVecEnv`` of ``Monitor``-ed environments.
 
     With ``shared_policy``, each MAPF agent is one row, with its own view, action and reward. Games
-    that run in Python get that ``DummyVecEnv`` itself.
+    that run in Python get that ``DummyVecEnv`` itself. Whole numbers are observed as float32,
+    except in images.
     """
     n_envs, batch = checks.integer("n_envs", n_envs, 1), None
     if (entry := ENVIRONMENTS.get(env_id.rpartition(":")[2])) and entry.compiled:
@@ -54,10 +62,46 @@ def make_vec_env(
     elif isinstance(batch, NativeVectorEnv):
         envs = NativeVecEnv(batch)
     else:
-        envs = DummyVecEnv([lambda: Monitor(gymnasium.make(env_id, **settings))] * n_envs)
+        envs = DummyVecEnv(
+            [lambda: Monitor(_in_floats(gymnasium.make(env_id, **settings)))] * n_envs
+        )
     if seed is not None:
         envs.seed(checks.seed(seed))
     return envs
+
+
+class _Floats:
+    """An observation space as SB3's wrappers need it, and the conversion of its observations.
+
+    ``VecNormalize`` keeps the type of any space but an image's, so training would cast normalised
+    values back to whole numbers. Both it and ``VecFrameStack`` refuse a ``MultiBinary``.
+    """
+
+    def __init__(self, space: spaces.Space[Any]) -> None:
+        self.space = _float_space(space)
+        self.is_needed = self.space != space
+        parts = space.spaces if isinstance(space, spaces.Dict) else {}
+        self._keys = [key for key, part in parts.items() if _float_space(part) is not part]
+
+    def __call__(self, observation: Any) -> Any:
+        if self._keys:
+            return observation | {key: observation[key].astype(np.float32) for key in self._keys}
+        return observation.astype(np.float32) if self.is_needed else observation
+
+
+def _float_space(space: spaces.Space[Any]) -> spaces.Space[Any]:
+    if isinstance(space, spaces.Dict):  # Always a new one, since VecNormalize writes to it.
+        return spaces.Dict([(key, _float_space(part)) for key, part in space.items()])
+    if isinstance(space, spaces.MultiBinary):
+        return spaces.Box(0, 1, space.shape, np.float32)
+    if isinstance(space, spaces.Box) and space.low.dtype.kind != "f" and not is_image_space(space):
+        return spaces.Box(space.low.astype(np.float32), space.high.astype(np.float32))
+    return space
+
+
+def _in_floats(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
+    floats = _Floats(env.observation_space)
+    return TransformObservation(env, floats, floats.space) if floats.is_needed else env
 
 
 class NativeVecEnv(VecEnv):
@@ -67,7 +111,9 @@ class NativeVecEnv(VecEnv):
 
     def __init__(self, batch: NativeVectorEnv) -> None:
         self.batch = batch
-        super().__init__(batch.num_envs * self._rows_per_env, *self._spaces())
+        observations, actions = self._spaces()
+        self._floats = _Floats(observations)
+        super().__init__(batch.num_envs * self._rows_per_env, self._floats.space, actions)
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
         self._start_time = time.time()
 
@@ -81,7 +127,7 @@ class NativeVecEnv(VecEnv):
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
         self.reset_infos = self._row_infos(infos)
-        return self._rows(observations)
+        return self._rows(self._floats(observations))
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -97,7 +143,7 @@ class NativeVecEnv(VecEnv):
         if "final_info" in batched:
             self._finish(np.flatnonzero(ended).tolist(), terminated, batched, infos)
         dones = ended.repeat(self._rows_per_env)
-        return self._rows(observations), rewards.astype(np.float32), dones, infos
+        return self._rows(self._floats(observations)), rewards.astype(np.float32), dones, infos
 
     def _finish(
         self, envs: list[int], terminated: Array, batched: dict[str, Any], infos: Infos
@@ -106,7 +152,7 @@ class NativeVecEnv(VecEnv):
         last_infos = self._row_infos(batched["final_info"])
         seconds = round(time.time() - self._start_time, 6)
         for env in envs:
-            last_seen = self._final_rows(batched["final_obs"][env])
+            last_seen = self._final_rows(self._floats(batched["final_obs"][env]))
             for row, observation in enumerate(last_seen, env * self._rows_per_env):
                 del infos[row]["TimeLimit.truncated"]
                 self.reset_infos[row], infos[row] = infos[row], last_infos[row]
@@ -118,7 +164,7 @@ class NativeVecEnv(VecEnv):
                 }
                 self._returns[row] = self._lengths[row] = 0
 
-    def _spaces(self) -> tuple[gymnasium.Space[Any], gymnasium.Space[Any]]:
+    def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         return self.batch.single_observation_space, self.batch.single_action_space
 
     def _env_actions(self) -> Array:
@@ -150,7 +196,7 @@ class NativeVecEnv(VecEnv):
                 values[min(row // self._rows_per_env, len(values) - 1)]
                 for row in self._get_indices(indices)
             ]
-        if method_name not in ("action_masks", "expert_action"):
+        if method_name not in _BATCHED_METHODS:
             raise AttributeError(
                 f"a native VecEnv has no separate environments to call {method_name} on"
             )
@@ -158,14 +204,29 @@ class NativeVecEnv(VecEnv):
         return list(rows if indices is None else rows[list(self._get_indices(indices))])
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """Those that all environments share."""
-        if attr_name == "action_masks" and isinstance(self.action_space, gymnasium.spaces.Box):
-            raise AttributeError(attr_name)
-        is_batched = attr_name in ("spec", "action_masks", "expert_action")
-        owner = self.batch if is_batched else self.batch.template
-        if attr_name in ("state", "get_state", "set_state", "observation", "np_random"):
-            raise AttributeError(f"a native VecEnv has no separate environments with a {attr_name}")
-        return [getattr(owner, attr_name) for _ in self._get_indices(indices)]
+        """For each row, the value that its own environment has."""
+        return [self._attribute(attr_name, row) for row in self._get_indices(indices)]
+
+    def _attribute(self, name: str, row: int) -> Any:
+        template, simulation = self.batch.template, self.batch.simulation
+        if name in ("observation_space", "action_space"):
+            return getattr(self, name)
+        if name == "spec":
+            return self.batch.spec
+        if name == "action_masks" and isinstance(self.action_space, spaces.Box):
+            raise AttributeError("only discrete actions have action_masks")
+        if name in _BATCHED_METHODS:
+            return functools.partial(self._call_for_row, name, row)
+        declared = getattr(type(template), name, None)
+        if name in _ONLY_THE_TEMPLATES or name.startswith("_") or callable(declared):
+            raise AttributeError(f"a native VecEnv has no separate environments with a {name}")
+        env = row // self._rows_per_env
+        if isinstance(declared, property) and simulation.started[env]:  # The rest are settings.
+            template.set_state(simulation.snapshot(env))
+        return getattr(template, name)
+
+    def _call_for_row(self, method_name: str, row: int) -> Any:
+        return self.env_method(method_name, indices=row)[0]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise SettingError(f"{attr_name} cannot be changed: pass settings to make_vec_env")
@@ -191,8 +252,8 @@ class SharedPolicyVecEnv(NativeVecEnv):
         self._rows_per_env = batch.simulation.config.num_agents
         super().__init__(batch)
 
-    def _spaces(self) -> tuple[gymnasium.Space[Any], gymnasium.Space[Any]]:
-        actions = gymnasium.spaces.Discrete(self.batch.simulation.config.directions + 1)
+    def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
+        actions = spaces.Discrete(self.batch.simulation.config.directions + 1)
         return one_agents_view(self.batch.single_observation_space), actions
 
     def _env_actions(self) -> Array:

@@ -13,6 +13,10 @@ def evaluate(
         str | None, Option(help="random, expert, a saved model's .zip or module:function.")
     ] = None,
     planner: Annotated[str | None, Option(help="ours, or module:function of an instance.")] = None,
+    vec_normalize: Annotated[
+        str | None,
+        Option("--vec_normalize", help="The model's saved VecNormalize, or false if it has none."),
+    ] = None,
     seeds: Annotated[int, Option(help="Episodes for each task.")] = 10,
     first_seed: Annotated[int, Option("--first_seed", help="The others count up.")] = 0,
     time_limit: Annotated[float, Option("--time_limit", help="Seconds for our planner.")] = 10,
@@ -25,6 +29,9 @@ def evaluate(
     out: Annotated[
         Path | None, Option(help="The .csv to write or resume; a .png goes beside it.")
     ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Keep the rows of --out even if your code may have changed.")
+    ] = False,
     workers: Annotated[int | None, Option(help="By default one for each CPU.")] = None,
     ray: Annotated[str | None, Option(help="The address of a Ray cluster to run on.")] = None,
     maps_dir: options.MapsDir = None,
@@ -34,26 +41,28 @@ def evaluate(
     """Score a policy or a MAPF planner.
 
     It runs over all of --env ID..., --maps MAP... and --k COUNT..., and any other option is a
-    setting of the environments. The exit status is 1 if a case fails.
+    setting of the environments. The exit status is 1 if a case fails, or a planner leaves one
+    unsolved.
     """
     from gym_gridnav.cli.settings import check_names, parse_settings
     from gym_gridnav.evaluation import sweep
+    from gym_gridnav.evaluation.report import may_plot_to
+    from gym_gridnav.io.files import expanded
 
-    settings = parse_settings(context.args)
+    settings = parse_settings(context.args, lists=("env", "envs", "map", "maps", "k", "num_agents"))
 
     def several(*names: str) -> list[Any]:
-        values = [settings.pop(name) for name in names if name in settings]
-        lists = [value if isinstance(value, list) else [value] for value in values]
-        return [each for values in lists for each in values]
+        return [each for name in names for each in settings.pop(name, [])]
 
-    envs = list(map(str, several("env", "envs"))) or ["gridnav/MAPF-v0"]
-    maps, agents = list(map(str, several("map", "maps"))), several("k", "num_agents")
+    envs = several("env", "envs") or ["gridnav/MAPF-v0"]
+    maps, agents = several("map", "maps"), several("k", "num_agents")
     for env in envs:
         check_names(env, [*settings, *["map"] * bool(maps), *["num_agents"] * bool(agents)])
     with progress_bar("Evaluating") as progress:
         result = sweep.evaluate(
             policy,
             planner=planner,
+            vec_normalize=False if str(vec_normalize).lower() == "false" else vec_normalize,
             envs=envs,
             maps=maps,
             agents=agents,
@@ -65,6 +74,7 @@ def evaluate(
             max_iterations=max_iterations,
             case_timeout=case_timeout,
             out=out,
+            resume=resume,
             workers=workers,
             ray=ray,
             progress=progress,
@@ -74,5 +84,9 @@ def evaluate(
     )
     for error in list(errors)[:5]:
         note(error)
-    written = f"\nWrote {out} and {out.with_suffix('.png')}" if out else ""
-    report(result.summary, f"{result}{written}", as_json, failed=bool(errors))
+    lines = [str(result)]
+    if out is not None:
+        plot = expanded(out).with_suffix(".png")
+        lines.append(f"Wrote {out} and {plot}" if may_plot_to(plot) else f"Wrote {out}")
+    unsolved = planner is not None and not all(row["success"] for row in result.episodes)
+    report(result.summary, "\n".join(lines), as_json, failed=bool(errors) or unsolved)

@@ -2,28 +2,76 @@
 
 import inspect
 import json
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import gymnasium
+from typer.core import TyperCommand
 
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.evaluation.importing import creator_of, find_spec
 
+_NAMING = ("env", "envs", "map", "maps", "scen", "level")
 
-def parse_settings(words: Sequence[str]) -> dict[str, Any]:
-    """An option alone is true, and one with several values is a list."""
+
+class EachOptionOnce(TyperCommand):
+    """A command that refuses a repeat of its own options, of which Typer would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(args=list(args))
+        for option in given:
+            if given.count(option) > 1 and not option.multiple:
+                raise _given_twice(option.opts[0])
+        return super().parse_args(ctx, args)
+
+
+def _given_twice(option: str) -> SettingError:
+    return SettingError(f"{option} is given twice; give it once")
+
+
+def parse_settings(words: Sequence[str], lists: Collection[str] = ()) -> dict[str, Any]:
+    """An option alone is true, and one with several values is a list.
+
+    Those in ``lists`` are always lists, and only they may be repeated.
+    """
     found: dict[str, list[Any]] = {}
-    values = None
+    for name, own_words in _options(words):
+        if name in found and name not in lists:
+            raise _given_twice(f"--{name}")
+        if not own_words and (name in lists or name in _NAMING):
+            raise SettingError(f"--{name} needs a value")
+        values = found.setdefault(name, [])
+        for word in own_words:
+            value = word if _is_name(name, word, lists) else _parse_value(word)
+            values += value if name in lists and isinstance(value, list) else [value]
+    return {
+        name: v if name in lists else v[0] if len(v) == 1 else v or True
+        for name, v in found.items()
+    }
+
+
+def _options(words: Sequence[str]) -> list[tuple[str, list[str]]]:
+    options: list[tuple[str, list[str]]] = []
     for word in words:
         if word.startswith("--"):
             name, equals, value = word[2:].partition("=")
-            values = found[name.replace("-", "_")] = [_parse_value(value)] if equals else []
-        elif values is None:
+            options.append((name.replace("-", "_"), [value] if equals else []))
+        elif not options:
             raise SettingError(f"unexpected argument {word!r}")
         else:
-            values.append(_parse_value(word))
-    return {name: v[0] if len(v) == 1 else v or True for name, v in found.items()}
+            options[-1][1].append(word)
+    return options
+
+
+def _is_name(option: str, word: str, lists: Collection[str]) -> bool:
+    """Whether the word must stay as it was typed: the map 1.10 is not the number 1.1."""
+    if option not in _NAMING:
+        return False
+    if option in lists or os.path.isfile(word):  # noqa: PTH113 - a long word makes pathlib raise
+        return True
+    is_level_number = option == "level" and word.isdecimal()  # as a user's game may take
+    return not (is_level_number or word.lower() == "none" or word.startswith("["))
 
 
 def _parse_value(word: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import gymnasium
 
-from gym_gridnav.adapters.sb3_models import saved_policy
+from gym_gridnav.adapters.sb3_models import SavedModel
 from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.tasks import Task
 from gym_gridnav.planners.mapf import solver
@@ -34,7 +34,7 @@ def _play(contestant: Contestant, env: Env, seed: int) -> dict[str, Any]:
     policy = contestant.policy
     observation, info = env.reset(seed=seed)
     if isinstance(policy, bytes):
-        act = saved_policy(policy, env, seed)
+        act = SavedModel(policy, env, contestant.normalizer).policy(seed)
     else:
         act = actor_for(env, policy or "", seed)
     total, steps, ended, start = 0.0, 0, False, time.perf_counter()

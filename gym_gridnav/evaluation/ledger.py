@@ -3,12 +3,17 @@
 import csv
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from gym_gridnav.core.errors import FileFormatError
-from gym_gridnav.io.writing import write_lines
+from filelock import FileLock, Timeout
+
+from gym_gridnav.core.errors import FileFormatError, SettingError
+from gym_gridnav.evaluation import stamps
+from gym_gridnav.io.files import quoted, readable
+from gym_gridnav.io.writing import check_writable, whole_file
 
 Row = dict[str, Any]
 Key = tuple[str, int | None, int]  # a case's task, agents and seed
@@ -19,59 +24,108 @@ FIGURES = {
 }  # fmt: skip
 _KEY_COLUMNS = {"task": str, "agents": int, "seed": int}
 _COLUMNS = {**_KEY_COLUMNS, "status": str, **FIGURES, "error": str, "sweep": str}
+_REQUIRED = ("task", "seed", "status", "success")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
+@contextmanager
+def locked(file: Path) -> Iterator[None]:
+    """Keep other sweeps out. The system frees the lock even if this process is killed."""
+    check_writable(file)
+    target = file.resolve()
+    try:
+        held = FileLock(target.with_name(f".{target.name}.lock")).acquire(blocking=False)
+    except Timeout:
+        raise SettingError(
+            f"another sweep is writing {file}: wait for it, or choose another file"
+        ) from None
+    with held:
+        yield
+
+
 class Ledger:
-    """Each row is stamped with the fingerprint of the ``sweep`` and of its task's ``files``."""
+    """The file stays as it is until a row is added."""
 
-    def __init__(self, file: Path | None, sweep: str, files: Mapping[Any, str]) -> None:
-        self._file, self._sweep, self._files = file, sweep, files
+    def __init__(self, file: Path | None, task_names: Collection[str] = ()) -> None:
         self.rows: dict[Key, Row] = {}
+        self.stamps: set[tuple[str, int | None, str]] = set()  # as read, with task and agents
+        self._file, self._can_append = file, False
         if file is not None and file.exists():
-            self._read(file)
-        elif file is not None:
-            write_lines(file, [",".join(_COLUMNS)])
+            self._read(file, task_names)
 
-    def add(self, key: Key, figures: Row) -> None:
-        case = dict(zip(_KEY_COLUMNS, key, strict=True))
-        stamp = f"{self._sweep}-{self._files[key[:2]]}"
+    def add(self, key: Key, figures: Row, stamp: str) -> None:
+        """It takes the place of an earlier row for the same case."""
+        case, is_new = dict(zip(_KEY_COLUMNS, key, strict=True)), key not in self.rows
         self.rows[key] = row = {**dict.fromkeys(_COLUMNS), **case, **figures, "sweep": stamp}
-        if self._file is not None:
-            with self._file.open("a", encoding="utf-8", newline="") as file:
-                csv.writer(file, lineterminator="\n").writerow(map(_as_text, row.values()))
-                file.flush()
-                os.fsync(file.fileno())
+        if self._file is None:
+            return
+        if is_new and self._can_append:
+            with self._file.open("ab") as appended:
+                appended.write(_as_csv([row.values()]))
+                appended.flush()
+                os.fsync(appended.fileno())
+        else:
+            with whole_file(self._file) as whole:
+                whole.write(_as_csv([_COLUMNS, *(row.values() for row in self.rows.values())]))
+            self._can_append = True
 
-    def _read(self, file: Path) -> None:
-        stored = file.read_bytes()
-        whole = stored[: stored.rfind(b"\n") + 1]  # A killed sweep may have left half a row.
+    def _read(self, file: Path, task_names: Collection[str]) -> None:
+        lines = readable(file).read_bytes().splitlines(keepends=True)
+        self._can_append = bool(lines) and lines[-1].endswith(b"\n")
+        if len(lines) > 1 and not self._can_append and _is_torn(lines[-1], task_names):
+            lines.pop()
         try:
-            header, *lines = csv.reader(io.StringIO(whole.decode("utf-8-sig"), newline=""))
-            if header != list(_COLUMNS):
-                raise ValueError("its columns are not ours")
-            rows = [_parse(line) for line in lines if line]
+            reader = csv.reader(io.StringIO(b"".join(lines).decode("utf-8-sig"), newline=""))
+        except UnicodeDecodeError:
+            raise FileFormatError(f"{file} is not UTF-8 text; save it as UTF-8") from None
+        filled = (cells for cells in reader if "".join(cells).strip())
+        try:
+            if (header := next(filled, None)) is None:
+                self._can_append = False
+            elif header != list(_COLUMNS):
+                wanted = "a sweep has just these columns, in this order, with commas between them"
+                raise ValueError(f"{wanted}: {','.join(_COLUMNS)}")
+            for row in map(_parse, filled):
+                self.rows[row["task"], row["agents"], row["seed"]] = row
+                self.stamps.add((row["task"], row["agents"], row["sweep"]))
         except (ValueError, csv.Error) as error:
-            raise FileFormatError(f"cannot resume from {file}: {error}") from None
-        for row in rows:
-            self._check_stamp(file, row)
-        self.rows = {(row["task"], row["agents"], row["seed"]): row for row in rows}
-        os.truncate(file, len(whole))
-
-    def _check_stamp(self, file: Path, row: Row) -> None:
-        """As far as it goes: the stamps of release 0.1.0 have only the first part."""
-        ours = [*self._sweep.split("-"), self._files.get((row["task"], row["agents"]))]
-        causes = "another policy, planner or settings", "other weights", "another map or level"
-        for found, wanted, cause in zip(str(row["sweep"]).split("-"), ours, causes, strict=False):
-            if wanted not in (found, None):
-                raise FileFormatError(f"{file} holds results for {cause}: choose another file")
+            cause = f"{error}; mend it, or choose another file"
+            raise FileFormatError.at(file, reader.line_num, cause) from None
 
 
-def _parse(line: list[str]) -> Row:
-    return {
-        name: kind(text.removeprefix("'")) if text else None
-        for (name, kind), text in zip(_COLUMNS.items(), line, strict=True)
-    }
+def _is_torn(line: bytes, task_names: Collection[str]) -> bool:
+    """Whether this is the start of a row, as a sweep that was killed may leave it."""
+    starts = [_as_csv([[name, ""]]).rstrip() for name in task_names]
+    is_ours = any(line.startswith(start) or start.startswith(line) for start in starts)
+    cells = next(csv.reader([line.decode(errors="replace")]))
+    lacks_stamp = len(cells) == len(_COLUMNS) and not stamps.PATTERN.fullmatch(cells[-1].strip())
+    return is_ours and (len(cells) < len(_COLUMNS) or lacks_stamp)
+
+
+def _parse(cells: list[str]) -> Row:
+    if len(cells) != len(_COLUMNS):
+        raise ValueError(f"it has {len(cells)} columns, not {len(_COLUMNS)}")
+    row = {name: _value(name, text) for name, text in zip(_COLUMNS, cells, strict=True)}
+    row["sweep"] = cells[-1].strip()
+    if not stamps.PATTERN.fullmatch(row["sweep"]):
+        raise ValueError(f"the stamp {quoted(row['sweep'])} is damaged, or of a later release")
+    return row
+
+
+def _value(name: str, text: str) -> Any:
+    kind, text = _COLUMNS[name], text.removeprefix("'")
+    if not text and name not in _REQUIRED:
+        return None
+    if text:
+        with suppress(ValueError):  # pandas writes 3.0 for 3 in a column that has gaps.
+            return kind(text.removesuffix(".0") if kind is int else text)
+    raise ValueError(f"{name} cannot be {quoted(text)}")
+
+
+def _as_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().encode()
 
 
 def _as_text(value: object) -> object:

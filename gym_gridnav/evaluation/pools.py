@@ -6,19 +6,28 @@ import queue
 import subprocess
 import sys
 import threading
+import warnings
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol, TypeVar
 
+import psutil
+
 from gym_gridnav.core.errors import GridnavError, MissingExtraError
 from gym_gridnav.evaluation.cases import failure
-from gym_gridnav.evaluation.worker import answer
+from gym_gridnav.evaluation.processes import kill_family, usable_cpus
 
 Job = TypeVar("Job")
 
+_RAY_STOP_SECONDS = 5
+
 
 class Worker(Protocol):
+    def wait_until_ready(self) -> None:
+        """Until it has a CPU. Raises ``ChildProcessError`` if it is stopped or lost before."""
+
     def ask(self, message: bytes, timeout: float) -> dict[str, Any]:
         """The result. Raises ``TimeoutError`` or ``ChildProcessError`` if the worker is lost."""
 
@@ -29,18 +38,26 @@ class LocalWorker:
     """A plain subprocess, since multiprocessing would run the user's script again."""
 
     def __init__(self) -> None:
-        command = [sys.executable, "-m", "gym_gridnav.evaluation.worker"]
-        environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+        command = [sys.executable, "-m", "gym_gridnav.evaluation.worker", str(os.getpid())]
         self._process: Any = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # so that it leads a group with all that it starts
         )
+        self._leader = psutil.Process(self._process.pid)
+        self._stopping, self._is_stopped = threading.Lock(), False
+
+    def wait_until_ready(self) -> None:
+        """It shares the CPUs, so there is no wait."""
 
     def ask(self, message: bytes, timeout: float) -> dict[str, Any]:
         overran = threading.Event()
 
         def give_up() -> None:
             overran.set()
-            self._process.kill()
+            self.stop()
 
         timer = threading.Timer(timeout, give_up)
         timer.start()
@@ -55,44 +72,64 @@ class LocalWorker:
             timer.cancel()
 
     def stop(self) -> None:
-        self._process.kill()
-        with suppress(OSError), self._process:  # Leaving the block closes the pipes and waits.
-            pass
-
-
-class _RayActor:
-    def answer(self, message: bytes) -> dict[str, Any]:
-        return answer(message)
+        with self._stopping:
+            if not self._is_stopped:  # Later, its number may be another process's.
+                self._is_stopped = True
+                kill_family(self._leader)
+                with suppress(OSError), self._process:  # This closes the pipes and waits.
+                    pass
 
 
 class RayWorker:
+    """A ``LocalWorker`` in an actor, which holds a CPU of the cluster for it."""
+
     def __init__(self) -> None:
         import ray
 
-        self._actor = ray.remote(num_cpus=1)(_RayActor).remote()
+        # The second thread is for ``stop`` during a case.
+        self._actor = ray.remote(num_cpus=1, max_concurrency=2)(_RayActor).remote()
+        self._is_ready = False
+
+    def wait_until_ready(self) -> None:
+        self._result(self._actor.wait_until_ready.remote())
+        self._is_ready = True
 
     def ask(self, message: bytes, timeout: float) -> dict[str, Any]:
-        import ray
-
-        try:
-            ray.get(self._actor.__ray_ready__.remote())  # Waiting for a free CPU is no overrun.
-            return ray.get(self._actor.answer.remote(message), timeout=timeout)
-        except ray.exceptions.GetTimeoutError:
-            raise TimeoutError from None
-        except ray.exceptions.RayError as error:
-            raise ChildProcessError(str(error)) from None
+        answer = self._result(self._actor.ask.remote(message, timeout))
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
     def stop(self) -> None:
         import ray
 
+        if self._is_ready:  # Ray would leave a case's own processes running.
+            self._is_ready = False
+            ray.wait([self._actor.stop.remote()], timeout=_RAY_STOP_SECONDS)
         ray.kill(self._actor)
+
+    def _result(self, call: Any) -> Any:
+        import ray
+
+        try:
+            return ray.get(call)
+        except ray.exceptions.RayError as error:
+            raise ChildProcessError(str(error)) from None
+
+
+class _RayActor(LocalWorker):
+    def ask(self, message: bytes, timeout: float) -> Any:
+        try:
+            return super().ask(message, timeout)
+        except (TimeoutError, ChildProcessError) as error:
+            return error  # Raised, it would come back wrapped in a traceback.
 
 
 @contextmanager
 def workers_at(address: str | None) -> Iterator[tuple[Callable[[], Worker], int]]:
     """How to start a worker, here or on a Ray cluster, and how many CPUs there are."""
     if address is None:
-        yield LocalWorker, os.cpu_count() or 1
+        yield LocalWorker, usable_cpus()
         return
     try:
         import ray
@@ -105,6 +142,8 @@ def workers_at(address: str | None) -> Iterator[tuple[Callable[[], Worker], int]
         except (ConnectionError, ValueError) as error:
             raise GridnavError(f"cannot reach Ray at {address}: {error}") from None
     try:
+        if ray.available_resources().get("CPU", 0) < 1:
+            warnings.warn("no CPU of the Ray cluster is free; waiting for one", stacklevel=1)
         yield RayWorker, max(1, int(ray.cluster_resources().get("CPU", 1)))
     finally:
         if not connected:
@@ -118,37 +157,61 @@ def run_all(
     count: int,
     timeout: float,
 ) -> Generator[tuple[Job, dict[str, Any]], None, None]:
-    """Each job with its result, as they finish. A worker that is lost is replaced."""
-    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-    started: list[Worker] = []
-    stopping = threading.Lock()
-    stopped = False
+    """Each job with its result, as they finish. A worker that is lost is replaced.
 
-    def run(job: Job) -> tuple[Job, dict[str, Any]]:
-        with stopping:
-            if stopped:
-                return job, {}
-            if idle.empty():
-                started.append(start())
-                idle.put(started[-1])
-            worker = idle.get()
-        try:
-            result = worker.ask(message_of(job), timeout)
-        except (TimeoutError, ChildProcessError) as error:
+    A worker takes a job only once it has a CPU, so that none waits behind a worker that never will.
+    """
+    waiting = deque(jobs)
+    finished: queue.SimpleQueue[tuple[Job, dict[str, Any]] | Future[None]] = queue.SimpleQueue()
+    started: list[Worker] = []
+    starting = threading.Lock()
+
+    def keep_a_worker() -> None:
+        while True:
+            with starting:
+                if not waiting:
+                    return
+                started.append(worker := start())
+            worker.wait_until_ready()
+            for result in _answers(worker, waiting, message_of, timeout):
+                finished.put(result)
             worker.stop()
-            overran = isinstance(error, TimeoutError)
-            return job, failure(
-                f"overran {timeout:g} s" if overran else f"the worker crashed: {error}"
-            )
-        idle.put(worker)
-        return job, result
 
     with ThreadPoolExecutor(count) as threads:
         try:
-            for done in as_completed([threads.submit(run, job) for job in jobs]):
-                yield done.result()
+            for _ in range(min(count, len(jobs))):
+                threads.submit(keep_a_worker).add_done_callback(finished.put)
+            for _ in jobs:
+                yield _next_result(finished)
         finally:
-            with stopping:
-                stopped = True
+            with starting:
+                waiting.clear()
                 for worker in started:
                     worker.stop()
+
+
+def _answers(
+    worker: Worker, waiting: deque[Job], message_of: Callable[[Job], bytes], timeout: float
+) -> Iterator[tuple[Job, dict[str, Any]]]:
+    """Until no job is left, or the worker is lost."""
+    while True:
+        try:
+            job = waiting.popleft()
+        except IndexError:
+            return
+        message = message_of(job)
+        try:
+            yield job, worker.ask(message, timeout)
+        except (TimeoutError, ChildProcessError) as error:
+            overran = isinstance(error, TimeoutError)
+            cause = f"overran {timeout:g} s" if overran else f"the worker crashed: {error}"
+            yield job, failure(cause)
+            return
+
+
+def _next_result(finished: queue.SimpleQueue[Any]) -> Any:
+    while True:
+        with suppress(queue.Empty):  # On Windows, Ctrl-C cannot interrupt a wait without an end.
+            if not isinstance(event := finished.get(timeout=0.5), Future):
+                return event
+            event.result()  # A thread has ended; this raises what went wrong in it.

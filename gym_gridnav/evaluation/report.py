@@ -1,6 +1,7 @@
 """The table and the plot of a sweep."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from gym_gridnav.io.writing import whole_file
 
 _Z = 1.959964
 _RESAMPLES = 1000
+_PLOT_MARK = {"Software": "gridnav evaluate"}
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,18 @@ class Report:
             axes.locator_params(axis="x", nbins=3)
             axes.grid(alpha=0.3)
         with whole_file(out) as file:
-            figure.savefig(file, format="png", dpi=110)
+            figure.savefig(file, format="png", dpi=110, metadata=_PLOT_MARK)
+
+
+def may_plot_to(out: Path) -> bool:
+    """Whether nothing is there but, at most, an earlier sweep's plot."""
+    if not out.exists():
+        return True
+    from PIL.PngImagePlugin import PngImageFile
+
+    with suppress(OSError, SyntaxError, ValueError), PngImageFile(out) as picture:
+        return _PLOT_MARK.items() <= picture.info.items()
+    return False
 
 
 def _cell(value: Any) -> str:

@@ -9,12 +9,17 @@ from typing import Any, NamedTuple
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
+from gym_gridnav.adapters.sb3_models import SavedModel
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.generators import GENERATORS
+from gym_gridnav.envs.explorer import ExplorerEnv
+from gym_gridnav.envs.games.platformer import PlatformerEnv
 from gym_gridnav.envs.mapf import MAPFEnv
+from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.importing import find_spec, is_mapf
 from gym_gridnav.io.files import PathLike
+from gym_gridnav.io.levels import read_sketch
 from gym_gridnav.io.lookup import find_scen, find_usual_scen, read_grid
 from gym_gridnav.sim.mapf.config import STAY
 
@@ -32,7 +37,7 @@ def make_tasks(
     agents: list[Any],
     settings: dict[str, Any],
     scen_dir: PathLike | None,
-    for_planner: bool,
+    contestant: Contestant,
 ) -> Iterator[Task]:
     """The product of the three lists. Making each environment here finds bad input at once."""
     for spec, layout, count in product(map(find_spec, envs), maps or [None], agents or [None]):
@@ -44,7 +49,11 @@ def make_tasks(
                 own["scen"] = find_scen(own["scen"], layout, scen_dir)
         with gymnasium.make(spec, **own) as env:
             ours = env.unwrapped
-        if for_planner and not (isinstance(ours, MAPFEnv) and ours.config.on_goal == STAY):
+            if isinstance(contestant.policy, bytes):
+                SavedModel(contestant.policy, env, contestant.normalizer)
+        if contestant.planner is not None and not (
+            isinstance(ours, MAPFEnv) and ours.config.on_goal == STAY
+        ):
             raise SettingError(f"a planner needs MAPF with on_goal='stay', not {spec.id}")
         name = spec.id if layout is None else Path(layout).stem
         if layout is not None and len(envs) > 1:
@@ -57,8 +66,12 @@ def _without_files(env: Any, settings: dict[str, Any]) -> dict[str, Any]:
         rest = {k: v for k, v in settings.items() if k not in ("map", "scen", "offset")}
         return rest | {"instance": env.config.instance}
     layout = settings.get("map")
-    if isinstance(layout, str | os.PathLike) and layout not in GENERATORS:
+    if isinstance(layout, str | os.PathLike) and (
+        layout not in GENERATORS or isinstance(env, ExplorerEnv)  # which has no generators
+    ):
         return settings | {"map": read_grid(layout)[0]}
     if "level" in settings and hasattr(env, "level"):
         return settings | {"level": env.level}
+    if "level" in settings and isinstance(env, PlatformerEnv):
+        return settings | {"level": [line for _, line in read_sketch(settings["level"]).lines]}
     return settings

@@ -3,6 +3,7 @@
 import os
 import re
 import socket
+import time
 
 import pytest
 
@@ -10,6 +11,7 @@ from gym_gridnav import evaluate
 from gym_gridnav.io import load_map, save_map
 from tests.helpers import ROOT, run_python
 from tests.training.test_evaluation import USERS_CODE, without_times
+from tests.training.test_workers import SPAWNER, assert_all_end
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -41,6 +43,28 @@ def test_users_code_travels_and_may_crash_or_hang(address, workdir):
     assert [row["status"] for row in report.episodes] == ["failed", "failed", "ok"]
     report = evaluate("theirs:sleepy", envs="Maze", seeds=1, case_timeout=2, ray=address)
     assert report.episodes[0]["error"] == "overran 2 s"
+
+
+def test_a_sweep_makes_do_with_the_cpus_that_are_free(address):
+    import ray
+
+    busy = ray.remote(num_cpus=1)(type("Busy", (), {})).remote()
+    ray.get(busy.__ray_ready__.remote())
+    report = evaluate("expert", envs="Maze", seeds=6, workers=4, ray=address)
+    ray.kill(busy)
+    assert [row["success"] for row in report.episodes] == [1] * 6
+
+
+def test_a_stopped_sweep_ends_the_processes_of_its_cases(address, workdir):
+    def interrupt(*_):
+        while not (workdir / "pids").exists():
+            time.sleep(0.1)
+        raise KeyboardInterrupt
+
+    (workdir / "afar.py").write_text(SPAWNER.format(folder=str(workdir)))
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(planner="afar:plan", agents=[1, 2], seeds=1, progress=interrupt, ray=address)
+    assert_all_end(workdir)
 
 
 def test_the_command_connects_by_address(address):

@@ -4,8 +4,10 @@ import re
 
 import numpy as np
 import pytest
+import typer
 
 from gym_gridnav import evaluate, solve
+from gym_gridnav.cli.settings import EachOptionOnce, parse_settings
 from gym_gridnav.evaluation.ledger import Ledger
 from gym_gridnav.evaluation.report import Report
 from gym_gridnav.io import load_instance, save_map
@@ -98,30 +100,6 @@ def test_maps_come_with_their_scenario_unless_told_otherwise(workdir):
     assert len(costs(settings={"scen": None})) > 1
 
 
-def test_results_are_not_reused_after_training_or_editing(workdir):
-    import torch
-
-    layer, bias = torch.nn.Linear(1, 5), np.ones(5)
-    (workdir / "level.txt").write_text("HKD")
-
-    def policy(_):
-        return int((layer(torch.ones(1)).detach().numpy() + bias).argmax())
-
-    def sweep():
-        settings = {"level": "level.txt", "max_steps": 3}
-        return evaluate(policy, envs="KeyDoor", seeds=1, settings=settings, out="a.csv").episodes
-
-    assert sweep() == sweep()
-    (workdir / "level.txt").write_text("HK.D")
-    with pytest.raises(ValueError, match="another map or level"):
-        sweep()
-    for weights in (bias, layer.weight.data):
-        weights[0] *= -1
-        with pytest.raises(ValueError, match="other weights"):
-            sweep()
-        weights[0] *= -1
-
-
 @pytest.mark.parametrize("env_id", ["MAPF", "MazeExplorerEat"])
 def test_results_are_not_reused_for_an_edited_map(workdir, env_id):
     sweep = {"envs": env_id, "maps": "yard.map", "seeds": 1, "out": "a.csv"}
@@ -132,18 +110,62 @@ def test_results_are_not_reused_for_an_edited_map(workdir, env_id):
         evaluate("random", **sweep)
 
 
+def test_repeated_options_add_up_and_names_stay_as_typed(gridnav, workdir):
+    save_map("data2/1.10.map", np.zeros((4, 4)))
+    save_map("data2/1.1.map", np.zeros((5, 5)))
+    line = "--env MAPF --maps 1.10 --k 1 --env LifelongMAPF --maps rooms --k 2 --maps_dir data2"
+    _, out, _ = gridnav(
+        f"evaluate --policy random {line} --max_steps 2 --seeds 1 --workers 1 --json"
+    )
+    assert [(row["task"], row["agents"]) for row in json.loads(out)] == [
+        (f"{env} {name}", count)
+        for env in ("MAPF", "LifelongMAPF")
+        for name in ("1.10", "rooms")
+        for count in (1, 2)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("--map 1e3 --scen 007 --density 1e-1", {"map": "1e3", "scen": "007", "density": 0.1}),
+        ("--level=1.10 --scen none", {"level": "1.10", "scen": None}),
+        ("--level 7 --map [[0,1]]", {"level": "7", "map": [[0, 1]]}),
+        ("--level 8", {"level": 8}),  # There is no such file, and a game may number its levels.
+    ],
+)
+def test_words_that_name_things_are_not_numbers(workdir, line, expected):
+    (workdir / "7").write_text("HKD")
+    assert parse_settings(line.split()) == expected
+
+
+def test_a_commands_own_options_cannot_be_repeated(capsys):
+    app = typer.Typer()
+    app.command(cls=EachOptionOnce)(lambda policy="", seeds="": print(policy, seeds))
+    app(["--policy", "a", "--seeds", "2"], standalone_mode=False)
+    assert capsys.readouterr().out == "a 2\n"
+    with pytest.raises(ValueError, match="--policy is given twice"):
+        app(["--policy", "a", "--seeds", "2", "--policy=b"], standalone_mode=False)
+
+
+def test_a_planner_that_leaves_a_case_unsolved_exits_with_1(gridnav, workdir):
+    (workdir / "idle.py").write_text("def plan(instance): return None")
+    status, out, _ = gridnav("evaluate --planner idle:plan --seeds 1 --json")
+    assert (status, json.loads(out)[0]["failed"]) == (1, 0)
+
+
 def test_users_text_stays_text(tmp_path):
-    arguments = tmp_path / "a.csv", "s-w", {("=1+1", None): "f"}
-    Ledger(*arguments).add(("=1+1", None, 0), {"return": -1.5, "error": '"a", b'})
+    figures = {"status": "ok", "success": 0, "return": -1.5, "error": '"a", b'}
+    Ledger(tmp_path / "a.csv").add(("=1+1", None, 0), figures, "s0123456789a")
     assert "\n'=1+1," in (tmp_path / "a.csv").read_text()
-    (row,) = Ledger(*arguments).rows.values()
+    (row,) = Ledger(tmp_path / "a.csv").rows.values()
     assert (row["task"], row["return"], row["error"]) == ("=1+1", -1.5, '"a", b')
 
 
 def test_intervals_of_means_are_as_wide_as_theory_says():
-    ledger = Ledger(None, "s", {("t", None): "f"})
+    ledger = Ledger(None)
     for seed, value in enumerate(np.random.default_rng(0).normal(size=400)):
-        ledger.add(("t", None, seed), {"status": "ok", "return": value})
+        ledger.add(("t", None, seed), {"status": "ok", "return": value}, "")
     figure = Report(list(ledger.rows.values())).summary[0]["return"]
     assert figure["high"] - figure["low"] == pytest.approx(2 * 1.96 / 20, rel=0.1)
 
@@ -157,6 +179,9 @@ def test_intervals_of_means_are_as_wide_as_theory_says():
         ("--planner ours --env Maze", "needs MAPF"),
         ("--policy random --maps nowhere", "no map"),
         ("--policy random --env Maze --k 3", "no setting"),
+        ("--policy random --size 8 --size 9", "--size is given twice"),
+        ("--policy random --maps", "--maps needs a value"),
+        ("--policy random --vec_normalize a.pkl", "without a saved model"),
         ("--policy random --seeds 0", "at least one case"),
     ],
 )

@@ -1,14 +1,16 @@
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.wrappers import TransformObservation
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
 from gym_gridnav.adapters.sb3 import NativeVecEnv, make_vec_env
-from gym_gridnav.adapters.sb3_models import saved_policy
+from gym_gridnav.adapters.sb3_files import parts_of
+from gym_gridnav.adapters.sb3_models import SavedModel
 from gym_gridnav.envs.registry import ENVIRONMENTS
 from tests.helpers import assert_same, documented_policy, run_python
 
@@ -28,10 +30,23 @@ def plain(result):
     )
 
 
+def in_floats(observation):
+    """Of an id's default observation."""
+    if isinstance(observation, dict):
+        return {key: in_floats(part) for key, part in observation.items()}
+    is_image = observation.dtype == np.uint8 and observation.ndim == 3
+    return observation if is_image else observation.astype(np.float32)
+
+
 @pytest.mark.parametrize("env_id", ENVIRONMENTS)
 def test_the_vec_env_equals_dummy_vec_env(env_id):
     ours = make_vec_env(env_id, 3, seed=5, max_steps=7)
-    theirs = DummyVecEnv([lambda: Monitor(gymnasium.make(env_id, max_steps=7))] * 3)
+
+    def make():
+        env = gymnasium.make(env_id, max_steps=7)
+        return Monitor(TransformObservation(env, in_floats, ours.observation_space))
+
+    theirs = DummyVecEnv([make] * 3)
     theirs.seed(5)
     assert isinstance(ours, NativeVecEnv) == ENVIRONMENTS[env_id].compiled
     assert_same(*(plain((envs.reset(), 0, 0, envs.reset_infos)) for envs in (ours, theirs)))
@@ -49,9 +64,8 @@ def test_a_shared_policy_gives_each_agent_its_own_row(on_goal):
     settings = {"size": 4, "num_agents": 3, "max_steps": 5, "on_goal": on_goal}
     rows = make_vec_env(MAPF, 2, seed=5, shared_policy=True, **settings)
     singles = [gymnasium.make(MAPF, **settings) for _ in range(2)]
-    assert_same(
-        rows.reset(), np.concatenate([env.reset(seed=5 + i)[0] for i, env in enumerate(singles)])
-    )
+    first = [env.reset(seed=5 + i)[0] for i, env in enumerate(singles)]
+    assert_same(rows.reset(), np.concatenate(first, dtype=np.float32))
     returns = np.zeros((2, 3))
     for _ in range(40):
         masks, actions = rows.env_method("action_masks"), np.array(rows.env_method("expert_action"))
@@ -70,6 +84,45 @@ def test_a_shared_policy_gives_each_agent_its_own_row(on_goal):
                 assert [row["episode"]["r"] for row in infos[own]] == pytest.approx(returns[index])
                 seen, returns[index] = env.reset()[0], 0
             assert np.array_equal(observations[own], seen)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "settings"),
+    [
+        *((env_id, {}) for env_id in ENVIRONMENTS),
+        (MAPF, {"shared_policy": True}),
+        (MAPF, {"observation": "global"}),
+        ("gridnav/KeyDoor-v0", {"observation": "window"}),
+        ("gridnav/Beacon-v0", {"observation": "tiles"}),
+    ],
+)
+@pytest.mark.parametrize("wrap", [VecNormalize, lambda envs: VecFrameStack(envs, 2)])
+def test_wrapped_observations_have_the_type_that_training_stores(env_id, settings, wrap):
+    envs = wrap(make_vec_env(env_id, 2, seed=0, max_steps=2, **settings))
+    envs.reset()
+    for _ in range(2):
+        seen, _, _, infos = envs.step(np.array([envs.action_space.sample()] * envs.num_envs))
+        if "terminal_observation" in infos[0]:
+            break
+    for key, space in parts_of(envs.observation_space).items():
+        for values in (parts_of(seen)[key][0], parts_of(infos[0]["terminal_observation"])[key]):
+            assert (values.dtype, values.shape) == (space.dtype, space.shape)
+
+
+def test_get_attr_gives_each_row_its_own_environments_value():
+    rows = make_vec_env(MAPF, 2, seed=3, shared_policy=True, num_agents=2)
+    rows.reset()
+    singles = [gymnasium.make(MAPF, num_agents=2).unwrapped for _ in range(2)]
+    for seed, env in enumerate(singles, 3):
+        env.reset(seed=seed)
+    assert rows.get_attr("state") == [env.state for env in singles for _ in range(2)]
+    assert rows.get_attr("state", 2) == [singles[1].state]
+    assert rows.get_attr("num_agents") == [2] * 4
+    masks = [method() for method in rows.get_attr("action_masks")]
+    assert np.array_equal(masks, np.concatenate([env.action_masks() for env in singles]))
+    for name in ("observe", "frame", "engine", "unwrapped", "np_random", "np_random_seed"):
+        with pytest.raises(AttributeError, match="no separate environments"):
+            rows.get_attr(name)
 
 
 def test_what_cannot_work_is_refused():
@@ -112,7 +165,7 @@ def test_training_and_loading_without_unpickling(algorithm, env_id, shared, tmp_
     monkeypatch.setattr("cloudpickle.loads", None)
     env = gymnasium.make(env_id, **({"num_agents": 3, "map": "rooms"} if shared else {}))
     seen, _ = env.reset(seed=0)
-    act = saved_policy((tmp_path / "model.zip").read_bytes(), env, seed=1)
+    act = SavedModel((tmp_path / "model.zip").read_bytes(), env).policy(seed=1)
     actions = [act(seen) for _ in range(20)]
     model.set_random_seed(1)
     masks = {"action_masks": env.unwrapped.action_masks()} if algorithm is MaskablePPO else {}
