@@ -217,7 +217,7 @@ def test_rollout_of_several_maps(gridnav, workdir):
     line = "rollout --maps sample-open rooms sample-maze --k 5 --steps 2 --fps 5 --results_dir here"
     assert gridnav(line.replace("rooms", "missing"))[0] == 2
     assert not (workdir / "here").exists()
-    assert gridnav(line)[0] == 0
+    assert gridnav(line.replace(" rooms", " --maps rooms"))[0] == 0
     assert {file.stem for file in (workdir / "here").iterdir()} == {
         "sample-open",
         "rooms",

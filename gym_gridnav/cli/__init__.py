@@ -26,6 +26,7 @@ from gym_gridnav.cli import (
     validate,
 )
 from gym_gridnav.cli.output import BAD_INPUT, note
+from gym_gridnav.cli.settings import EachOptionOnce
 from gym_gridnav.core.errors import GridnavError, MissingExtraError
 
 # Unknown options become settings of the environment.
@@ -76,7 +77,7 @@ app.command()(playback.playback)
 app.command(context_settings=_TAKES_SETTINGS)(rollout.rollout)
 app.command(context_settings=_TAKES_SETTINGS)(play.play)
 app.command(context_settings=_TAKES_SETTINGS)(challenge.challenge)
-app.command(context_settings=_TAKES_SETTINGS)(evaluate.evaluate)
+app.command(cls=EachOptionOnce, context_settings=_TAKES_SETTINGS)(evaluate.evaluate)
 app.command()(fetch.fetch)
 
 

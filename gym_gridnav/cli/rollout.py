@@ -17,7 +17,8 @@ def rollout(
     env: Annotated[str, Option(help="An id from `gridnav list`.")] = "gridnav/MAPF-v0",
     map: Annotated[str | None, Option(help="A map's name or path, or a generator.")] = None,
     maps: Annotated[
-        str | None, Option(help="Several maps, each recorded into --results_dir.", metavar="MAP...")
+        list[str] | None,
+        Option(help="Several maps, each recorded into --results_dir.", metavar="MAP..."),
     ] = None,
     scen: options.Scen = None,
     k: options.Agents = None,
@@ -45,7 +46,8 @@ def rollout(
 
     more_maps = list(itertools.takewhile(lambda word: maps and word[:1] != "-", context.args))
     settings = parse_settings(context.args[len(more_maps) :])
-    if maps is not None and (map is not None or (more_maps and out is not None)):
+    names: list[str | None] = [*(maps or [map]), *more_maps]
+    if maps and (map is not None or (len(names) > 1 and out is not None)):
         raise SettingError("--maps goes with --results_dir, and not with --map or --out")
     if is_mapf := importing.is_mapf(importing.find_spec(env)):
         settings.setdefault("max_steps", max(steps, 1))  # or a small map would cut --steps short
@@ -53,7 +55,7 @@ def rollout(
     # All input is read before anything is written.
     runs = {}
     with files_read() as inputs:
-        for name in [maps or map, *more_maps]:
+        for name in names:
             source = Source(name or "random", scen, offset, maps_dir, scen_dir)
             if is_mapf and (source.names_scenario or not source.is_generator):
                 label, task = source.name, {"instance": source.instance(k, seed)}

@@ -33,12 +33,15 @@ def _given_twice(option: str) -> SettingError:
 def parse_settings(words: Sequence[str], lists: Collection[str] = ()) -> dict[str, Any]:
     """An option alone is true, and one with several values is a list.
 
-    Those in ``lists`` are always lists, and only they may be repeated.
+    Of a repeated option the last counts. But where ``lists`` add up, a user would expect any other
+    to add up too, so repeating it is an error.
     """
     found: dict[str, list[Any]] = {}
     for name, own_words in _options(words):
         if name in found and name not in lists:
-            raise _given_twice(f"--{name}")
+            if lists:
+                raise _given_twice(f"--{name}")
+            del found[name]
         if not own_words and (name in lists or name in _NAMING):
             raise SettingError(f"--{name} needs a value")
         values = found.setdefault(name, [])

@@ -4,10 +4,9 @@ import re
 
 import numpy as np
 import pytest
-import typer
 
 from gym_gridnav import evaluate, solve
-from gym_gridnav.cli.settings import EachOptionOnce, parse_settings
+from gym_gridnav.cli.settings import parse_settings
 from gym_gridnav.evaluation.ledger import Ledger
 from gym_gridnav.evaluation.report import Report
 from gym_gridnav.io import load_instance, save_map
@@ -139,13 +138,10 @@ def test_words_that_name_things_are_not_numbers(workdir, line, expected):
     assert parse_settings(line.split()) == expected
 
 
-def test_a_commands_own_options_cannot_be_repeated(capsys):
-    app = typer.Typer()
-    app.command(cls=EachOptionOnce)(lambda policy="", seeds="": print(policy, seeds))
-    app(["--policy", "a", "--seeds", "2"], standalone_mode=False)
-    assert capsys.readouterr().out == "a 2\n"
-    with pytest.raises(ValueError, match="--policy is given twice"):
-        app(["--policy", "a", "--seeds", "2", "--policy=b"], standalone_mode=False)
+@pytest.mark.parametrize("repeat", ["--policy=expert", "--size 9"])
+def test_a_sweeps_other_options_cannot_be_repeated(gridnav, repeat):
+    status, _, errors = gridnav(f"evaluate --policy random --size 8 {repeat}")
+    assert (status, "is given twice" in errors) == (2, True)
 
 
 def test_a_planner_that_leaves_a_case_unsolved_exits_with_1(gridnav, workdir):
