@@ -46,7 +46,7 @@ def rollout(
 
     more_maps = list(itertools.takewhile(lambda word: maps and word[:1] != "-", context.args))
     settings = parse_settings(context.args[len(more_maps) :])
-    names: list[str | None] = [*(maps or [map]), *more_maps]
+    names: list[str | None] = [*maps, *more_maps] if maps else [map]
     if maps and (map is not None or (len(names) > 1 and out is not None)):
         raise SettingError("--maps goes with --results_dir, and not with --map or --out")
     if is_mapf := importing.is_mapf(importing.find_spec(env)):
