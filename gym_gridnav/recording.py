@@ -13,12 +13,12 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.envs.base import NavigationEnv
+from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.video import VideoWriter
-from gym_gridnav.sim.mapf.faults import find_faults
+from gym_gridnav.sim.mapf.problem.faults import find_faults
+from gym_gridnav.sim.mapf.problem.validate import arrivals, one_per_agent
 from gym_gridnav.sim.mapf.scene import agents_scene
-from gym_gridnav.sim.mapf.validate import arrivals, one_per_agent
 
 Env: TypeAlias = gymnasium.Env[Any, Any]
 Policy: TypeAlias = str | Callable[[Any], Any]

@@ -14,8 +14,8 @@ from gymnasium.error import ResetNeeded
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import ActionError, MissingExtraError
+from gym_gridnav.envs.engine.spaces import one_agents_view
 from gym_gridnav.envs.mapf import MAPFEnv
-from gym_gridnav.envs.spaces import one_agents_view
 from gym_gridnav.sim.mapf.config import VANISH
 
 try:

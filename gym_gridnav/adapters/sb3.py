@@ -14,8 +14,8 @@ from gymnasium.wrappers import TransformObservation
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import MissingExtraError, SettingError
+from gym_gridnav.envs.engine.spaces import one_agents_view
 from gym_gridnav.envs.registry import ENVIRONMENTS
-from gym_gridnav.envs.spaces import one_agents_view
 from gym_gridnav.envs.vector import NativeVectorEnv
 from gym_gridnav.sim.mapf.simulation import MAPFSimulation
 

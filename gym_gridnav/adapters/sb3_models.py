@@ -15,7 +15,7 @@ from gym_gridnav.adapters import sb3_files
 from gym_gridnav.adapters.sb3_files import ADVICE, Layer, parts_of
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError, MissingExtraError
-from gym_gridnav.envs.spaces import one_agents_view
+from gym_gridnav.envs.engine.spaces import one_agents_view
 from gym_gridnav.recording import Env
 
 # A saved VecNormalize, or False for the user's word that observations were not normalised.

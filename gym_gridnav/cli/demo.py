@@ -19,8 +19,8 @@ def demo(
     from gym_gridnav.planners.mapf.solver import solve
     from gym_gridnav.recording import animate_paths
     from gym_gridnav.sim.mapf.actions import paths_to_actions
-    from gym_gridnav.sim.mapf.instance import MAPFInstance
-    from gym_gridnav.sim.mapf.validate import validate_paths
+    from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
+    from gym_gridnav.sim.mapf.problem.validate import validate_paths
 
     check_outputs([], (out, ANIMATION))
     with progress_bar("Running (the first run also compiles)") as progress:

@@ -33,7 +33,7 @@ def playback(
     from gym_gridnav.cli.sources import Source, load_plan
     from gym_gridnav.io.files import files_read
     from gym_gridnav.recording import animate_paths
-    from gym_gridnav.sim.mapf.validate import validate_paths
+    from gym_gridnav.sim.mapf.problem.validate import validate_paths
 
     source = Source(map, scen, offset, maps_dir, scen_dir)
     with files_read() as inputs:

@@ -59,8 +59,8 @@ def preview(
 
 
 def _grid_view(grid: "Array", label: str) -> _View:
+    from gym_gridnav.core.grid.terrain import Terrain
     from gym_gridnav.core.scene import Scene
-    from gym_gridnav.core.terrain import Terrain
     from gym_gridnav.io.maps import map_rows
 
     (rows, cols), sizes = grid.shape, Terrain.of(grid).region_size

@@ -12,7 +12,7 @@ from gym_gridnav.cli.output import note
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import GridnavError, SettingError
-from gym_gridnav.core.generators import GENERATORS
+from gym_gridnav.core.grid.generators import GENERATORS
 from gym_gridnav.envs.mapf import MAPFEnv
 from gym_gridnav.io.drawings import is_drawing
 from gym_gridnav.io.instances import read_instance, rows_for_map
@@ -20,7 +20,7 @@ from gym_gridnav.io.lookup import find_scen, find_usual_scen, map_file_of, own_a
 from gym_gridnav.io.maps import load_map
 from gym_gridnav.io.plans import load_paths
 from gym_gridnav.io.scenarios import starts_and_goals
-from gym_gridnav.sim.mapf.instance import MAPFInstance
+from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
 
 class Agents(NamedTuple):

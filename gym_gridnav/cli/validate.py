@@ -10,7 +10,7 @@ from gym_gridnav.core.errors import SettingError
 if TYPE_CHECKING:
     from gym_gridnav.cli.sources import Agents, Source
     from gym_gridnav.core.arrays import Array
-    from gym_gridnav.sim.mapf.validate import Verdict
+    from gym_gridnav.sim.mapf.problem.validate import Verdict
 
 
 def validate(
@@ -37,7 +37,7 @@ def validate(
 ) -> None:
     """Check a plan's moves, starts and goals. The exit status is 1 if it is invalid."""
     from gym_gridnav.cli.sources import Source, load_plan
-    from gym_gridnav.sim.mapf.validate import validate_paths
+    from gym_gridnav.sim.mapf.problem.validate import validate_paths
 
     source = Source(map, scen, offset, maps_dir, scen_dir)
     plan = load_plan(options.either("paths", file, paths), k)
@@ -83,7 +83,7 @@ def _agents(source: "Source", plan: "Array", k: int | None, insist: bool) -> "Ag
 
 def _hints(verdict: "Verdict", source: "Source", plan: "Array") -> Iterator[str]:
     """For a plan that may be right, but checked against the wrong thing."""
-    from gym_gridnav.sim.mapf.validate import validate_paths
+    from gym_gridnav.sim.mapf.problem.validate import validate_paths
 
     fault = verdict["first_error"] and verdict["first_error"]["type"]
     if fault == "wrong_start" and (other := source.agents_of(plan)):

@@ -1,5 +1,8 @@
+from ..core.grid.direction import Direction as Direction
 from ..planners.robot.actors import KinodynamicActor as KinodynamicActor
 from ..planners.robot.actors import SimpleActor as SimpleActor
+from ..sim.objects.world import GridObject as GridObject
+from ..sim.objects.world import GridWorld as GridWorld
 from ..sim.robot.config import PlanParams as PlanParams
 from ..sim.robot.costmap import Costmap as Costmap
 from ..sim.robot.observation import Observation as Observation
@@ -12,10 +15,7 @@ from ..sim.robot.robots import DifferentialDrive as DifferentialDrive
 from ..sim.robot.robots import RobotState as RobotState
 from ..sim.robot.robots import Tricycle as Tricycle
 from ..sim.robot.state import PlanState as PlanState
-from ..sim.tiles.direction import Direction as Direction
 from ..sim.tiles.legend import Tile as Tile
-from ..sim.tiles.objects import GridObject as GridObject
-from ..sim.tiles.objects import GridWorld as GridWorld
 from .authoring.grid_env import GridEnv as GridEnv
 from .authoring.grid_env import Outcome as Outcome
 from .authoring.grid_env import State as State

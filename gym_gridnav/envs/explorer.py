@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from gym_gridnav.core import checks
 from gym_gridnav.core.limits import check_cells
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.envs.base import NavigationEnv
-from gym_gridnav.envs.compiled import CompiledEngine
-from gym_gridnav.envs.keys import Control, driving_controls
-from gym_gridnav.envs.step_limit import step_limit
+from gym_gridnav.envs.engine.base import NavigationEnv
+from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.envs.engine.keys import Control, driving_controls
+from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.lookup import read_grid
 from gym_gridnav.planners.explorer import ExplorerExpert

@@ -9,19 +9,20 @@ import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import LevelError, SettingError
+from gym_gridnav.core.grid.direction import EIGHT_WAYS, FOUR_WAYS, Direction
+from gym_gridnav.core.grid.moves import MOTIONS
+from gym_gridnav.core.grid.painting import pixel_shape
 from gym_gridnav.core.limits import check_cells
-from gym_gridnav.core.moves import MOTIONS
-from gym_gridnav.core.painting import pixel_shape
 from gym_gridnav.envs.authoring.grid_env import Outcome, State
 from gym_gridnav.envs.authoring.hero_env import HeroEnv
-from gym_gridnav.envs.base import NavigationEnv
-from gym_gridnav.envs.compiled import CompiledEngine
+from gym_gridnav.envs.engine.base import NavigationEnv
+from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.envs.key_door_bridge import Bridge
-from gym_gridnav.envs.step_limit import step_limit
 from gym_gridnav.io.levels import LevelSource, load_level
 from gym_gridnav.planners.key_door import KeyDoorExpert, shortest_win
+from gym_gridnav.sim.objects.world import GridObject
 from gym_gridnav.sim.tiles.config import OBSERVATIONS, KeyDoorConfig, LevelRecipe
-from gym_gridnav.sim.tiles.direction import EIGHT_WAYS, FOUR_WAYS, Direction
 from gym_gridnav.sim.tiles.generate import most_rooms
 from gym_gridnav.sim.tiles.legend import (
     BASIC_NAMES,
@@ -32,7 +33,6 @@ from gym_gridnav.sim.tiles.legend import (
     Tile,
     extended_legend,
 )
-from gym_gridnav.sim.tiles.objects import GridObject
 from gym_gridnav.sim.tiles.simulation import KeyDoorSimulation
 
 _GAME_METHODS = (

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from gym_gridnav.envs.authoring.grid_env import Outcome, State
-from gym_gridnav.envs.compiled import CompiledEngine
+from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.sim.objects.world import GridObject, GridWorld
 from gym_gridnav.sim.tiles.config import KeyDoorConfig
 from gym_gridnav.sim.tiles.legend import FLOOR_LETTER, HERO_COLOUR
-from gym_gridnav.sim.tiles.objects import GridObject, GridWorld
 from gym_gridnav.sim.tiles.simulation import KeyDoorSimulation
 from gym_gridnav.sim.tiles.state import KeyDoorState
 

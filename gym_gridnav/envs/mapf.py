@@ -10,21 +10,21 @@ from numpy.typing import ArrayLike
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.generators import GENERATORS
+from gym_gridnav.core.grid.generators import GENERATORS
+from gym_gridnav.core.grid.moves import COL_STEP, MOTIONS, ROW_STEP
 from gym_gridnav.core.limits import MAX_AGENTS, check_cells
-from gym_gridnav.core.moves import COL_STEP, MOTIONS, ROW_STEP
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.envs.base import NavigationEnv
-from gym_gridnav.envs.compiled import CompiledEngine
-from gym_gridnav.envs.keys import Step
-from gym_gridnav.envs.step_limit import step_limit
+from gym_gridnav.envs.engine.base import NavigationEnv
+from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.envs.engine.keys import Step
+from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.instances import read_instance
 from gym_gridnav.io.lookup import find_scen, own_agents, read_grid
 from gym_gridnav.io.maps import MapSource
 from gym_gridnav.planners.mapf.expert import MAPFExpert
 from gym_gridnav.sim.mapf.config import COLLISIONS, GOAL_MODES, OBSERVATIONS, MAPFConfig, MapRecipe
-from gym_gridnav.sim.mapf.instance import MAPFInstance
+from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 from gym_gridnav.sim.mapf.scene import highlight
 from gym_gridnav.sim.mapf.simulation import MAPFSimulation
 from gym_gridnav.sim.mapf.state import MAPFState

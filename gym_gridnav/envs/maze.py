@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import check_cells
-from gym_gridnav.envs.base import NavigationEnv
-from gym_gridnav.envs.compiled import CompiledEngine
-from gym_gridnav.envs.keys import Step
-from gym_gridnav.envs.step_limit import step_limit
+from gym_gridnav.envs.engine.base import NavigationEnv
+from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.envs.engine.keys import Step
+from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.planners.maze import MazeExpert
 from gym_gridnav.sim.maze.config import OBSERVATIONS, MazeConfig
 from gym_gridnav.sim.maze.simulation import MazeSimulation

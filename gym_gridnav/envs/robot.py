@@ -13,11 +13,11 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.plain import Plain, rebuilding
-from gym_gridnav.envs.base import NavigationEnv
-from gym_gridnav.envs.compiled import CompiledEngine
-from gym_gridnav.envs.engine import Transition
-from gym_gridnav.envs.keys import Control, driving_controls
-from gym_gridnav.envs.step_limit import step_limit
+from gym_gridnav.envs.engine.base import NavigationEnv
+from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.envs.engine.interface import Transition
+from gym_gridnav.envs.engine.keys import Control, driving_controls
+from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.planners.robot.actors import RobotExpert
 from gym_gridnav.sim.robot.config import PARAMETER_NAMES, PlanParams, RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap

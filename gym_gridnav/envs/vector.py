@@ -14,14 +14,14 @@ from gymnasium.wrappers import TimeLimit
 from gym_gridnav import envs
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch import OBSERVE, RESET, SKIP, STEP
+from gym_gridnav.core.batch.loop import OBSERVE, RESET, SKIP, STEP
+from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import MAX_ENVS
-from gym_gridnav.core.simulation import Simulation
-from gym_gridnav.envs.base import NavigationEnv
-from gym_gridnav.envs.compiled import CompiledEngine
-from gym_gridnav.envs.guard import Guard, exclusive
-from gym_gridnav.envs.threads import Threads
+from gym_gridnav.envs.engine.base import NavigationEnv
+from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.envs.engine.guard import Guard, exclusive
+from gym_gridnav.envs.engine.threads import Threads
 
 
 class NativeVectorEnv(VectorEnv[Any, Any, Any]):

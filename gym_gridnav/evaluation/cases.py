@@ -11,8 +11,8 @@ from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.tasks import Task
 from gym_gridnav.planners.mapf import solver
 from gym_gridnav.recording import Env, actor_for
-from gym_gridnav.sim.mapf.instance import MAPFInstance
-from gym_gridnav.sim.mapf.validate import validate_paths
+from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
+from gym_gridnav.sim.mapf.problem.validate import validate_paths
 
 _MAPF_FIGURES = ("share_on_goal", "sum_of_costs", "makespan", "throughput")
 

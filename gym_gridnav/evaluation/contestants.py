@@ -15,7 +15,7 @@ from gym_gridnav.core.errors import SettingError
 from gym_gridnav.evaluation.digests import name_of
 from gym_gridnav.evaluation.importing import import_users_object
 from gym_gridnav.io.files import readable
-from gym_gridnav.sim.mapf.instance import MAPFInstance
+from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
 Planner = Callable[[MAPFInstance], Any]
 

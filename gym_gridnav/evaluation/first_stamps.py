@@ -15,7 +15,7 @@ import numpy as np
 from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.digests import digest
 from gym_gridnav.evaluation.tasks import Task
-from gym_gridnav.sim.mapf.instance import MAPFInstance
+from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 from gym_gridnav.sim.tiles.level import Level
 
 PATTERN = re.compile(r"s[0-9a-f]{11}(?:(?:-[0-9a-f]{11}){2})?")

@@ -11,7 +11,7 @@ import cloudpickle
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.generators import GENERATORS
+from gym_gridnav.core.grid.generators import GENERATORS
 from gym_gridnav.evaluation.contestants import Contestant, Planner
 from gym_gridnav.evaluation.ledger import Key, Ledger, locked
 from gym_gridnav.evaluation.pools import run_all, workers_at

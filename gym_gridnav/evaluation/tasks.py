@@ -12,7 +12,7 @@ from gymnasium.envs.registration import EnvSpec
 from gym_gridnav.adapters.sb3_models import SavedModel
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.generators import GENERATORS
+from gym_gridnav.core.grid.generators import GENERATORS
 from gym_gridnav.envs.explorer import ExplorerEnv
 from gym_gridnav.envs.games.platformer import PlatformerEnv
 from gym_gridnav.envs.mapf import MAPFEnv

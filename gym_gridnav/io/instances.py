@@ -9,7 +9,7 @@ from gym_gridnav.io.lookup import find_scen, read_grid
 from gym_gridnav.io.maps import MapSource
 from gym_gridnav.io.scenarios import UNKNOWN_MAP, Row, base_name, read_rows, starts_and_goals
 from gym_gridnav.io.yaml_files import is_yaml
-from gym_gridnav.sim.mapf.instance import MAPFInstance, chosen_rows
+from gym_gridnav.sim.mapf.problem.instance import MAPFInstance, chosen_rows
 
 
 def load_instance(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
+from gym_gridnav.core.jit.compiler import helper, kernel
 
 UNCHANGED = 0
 _PALETTE_SIZE = 256

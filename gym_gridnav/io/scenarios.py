@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError
 from gym_gridnav.core.limits import MAX_AGENTS
-from gym_gridnav.core.octile import octile_lengths
 from gym_gridnav.io import libmrp
 from gym_gridnav.io.files import INTEGER, NumberedLines, PathLike, as_path, numbered_lines, quoted
+from gym_gridnav.io.octile import octile_lengths
 from gym_gridnav.io.writing import write_lines
 from gym_gridnav.io.yaml_files import is_yaml
-from gym_gridnav.sim.mapf.instance import MAPFInstance, paired_cells
+from gym_gridnav.sim.mapf.problem.instance import MAPFInstance, paired_cells
 
 UNKNOWN_MAP = "unknown"
 

@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.distances import smooth_distances
+from gym_gridnav.core.grid.distances import smooth_distances
+from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.sim.explorer.config import (
     FORWARD,

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeAlias
 
-from gym_gridnav.sim.tiles.encoding import key_of
+from gym_gridnav.sim.objects.encoding import key_of
 
 # From a state and an action, without changing the state: the next, the reward, ended, won.
 Model: TypeAlias = Callable[[Any, int], tuple[Any, float, bool, bool]]

@@ -6,9 +6,9 @@ Nothing else matters, since a tile that vanishes could be entered before it did.
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.compiler import kernel
 from gym_gridnav.core.errors import LevelError
-from gym_gridnav.core.intrinsics import select
+from gym_gridnav.core.jit.compiler import kernel
+from gym_gridnav.core.jit.intrinsics import select
 from gym_gridnav.sim.tiles.config import KeyDoorConfig
 from gym_gridnav.sim.tiles.rules import try_move
 from gym_gridnav.sim.tiles.simulation import KeyDoorSimulation

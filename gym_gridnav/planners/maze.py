@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gym_gridnav.core.distances import distances_from
-from gym_gridnav.core.moves import offset
+from gym_gridnav.core.grid.distances import distances_from
+from gym_gridnav.core.grid.moves import offset
 from gym_gridnav.sim.maze.state import DIRECTION_OF_ACTION, MazeState
 
 

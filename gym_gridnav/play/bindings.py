@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import pygame
 
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.envs.engine.keys import SPACE, Control
 from gym_gridnav.envs.explorer import ExplorerEnv
-from gym_gridnav.envs.keys import SPACE, Control
 from gym_gridnav.play.game import Game, TeamGame
 from gym_gridnav.recording import Env
 

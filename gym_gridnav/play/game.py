@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gym_gridnav.envs.base import NavigationEnv
+from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.mapf import MAPFEnv
 from gym_gridnav.recording import Env
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.intrinsics import flat
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.core.scene import Marks, brightness
 from gym_gridnav.render.shapes import coverage
 from gym_gridnav.render.text import INK, PAPER, label_coverage

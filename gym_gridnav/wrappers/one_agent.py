@@ -5,11 +5,11 @@ from typing import Any
 import gymnasium
 
 from gym_gridnav.core import checks
-from gym_gridnav.core.actions import DiscreteActions
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch.actions import DiscreteActions
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.envs.engine.spaces import action_space, one_agents_view
 from gym_gridnav.envs.mapf import MAPFEnv
-from gym_gridnav.envs.spaces import action_space, one_agents_view
 from gym_gridnav.sim.mapf.config import RESPAWN
 
 

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from gym_gridnav.core.intrinsics import flat, select
+from gym_gridnav.core.jit.intrinsics import flat, select
 from tests.helpers import ROOT, run_python
 
 pytestmark = pytest.mark.slow
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 # flood() is defined in one file, and takes its steps from a table in another.
 PROBE = """
 import numpy as np
-from gym_gridnav.core.distances import flood
+from gym_gridnav.core.grid.distances import flood
 distance = np.full(9, -1)
 flood(np.array([1] + [0] * 8), 3, 0, distance, np.zeros(9, int))
 print(distance.argmax(), len(flood.stats.cache_hits))
@@ -31,7 +31,7 @@ def test_editing_a_shared_helper_never_runs_stale_code(copy):
         return run_python("-c", PROBE, cwd=copy, NUMBA_CACHE_DIR=None, PYTHONDONTWRITEBYTECODE=1)
 
     assert [probe(), probe()] == ["1 0\n", "1 1\n"]
-    moves = copy / "gym_gridnav" / "core" / "moves.py"
+    moves = copy / "gym_gridnav" / "core" / "grid" / "moves.py"
     moves.write_text(
         moves.read_text().replace("COL_STEP = np.array([1,", "COL_STEP = np.array([2,")
     )
@@ -43,7 +43,7 @@ def test_only_what_a_kernel_is_built_from_makes_it_compile_again(copy):
         return run_python("-c", PROBE, cwd=copy, NUMBA_CACHE_DIR=None, PYTHONDONTWRITEBYTECODE=1)
 
     probe()
-    for name in ("render/renderer.py", "sim/maze/rules.py", "core/moves.py"):
+    for name in ("render/renderer.py", "sim/maze/rules.py", "core/grid/moves.py"):
         with (copy / "gym_gridnav" / name).open("a") as file:
             file.write("# A comment\nUNUSED = 1\n")
     assert probe() == "1 1\n"
@@ -52,7 +52,7 @@ def test_only_what_a_kernel_is_built_from_makes_it_compile_again(copy):
 OUTSIDER = """
 from typing import NamedTuple
 import numpy as np, parts
-from gym_gridnav.core.compiler import kernel
+from gym_gridnav.core.jit.compiler import kernel
 from parts import BASE, Pair, double
 
 @kernel
@@ -64,7 +64,7 @@ print(total(Pair(1, 2)), len(total.stats.cache_hits))
 PARTS = """
 from typing import NamedTuple
 import numpy as np
-from gym_gridnav.core.compiler import helper
+from gym_gridnav.core.jit.compiler import helper
 
 BASE, TABLE = 100, np.array([0, 10])
 Pair = NamedTuple("Pair", [("first", int), ("second", int)])
@@ -137,7 +137,7 @@ print(env.step(4)[1], gym_gridnav.io.lookup.find_map("sample-open").name)
 def test_the_bounds_checked_run_really_checks_bounds():
     code = """
 import numpy as np
-from gym_gridnav.core.distances import flood
+from gym_gridnav.core.grid.distances import flood
 whole = np.full(9, -1)
 try:
     flood(np.zeros(9, int), 3, 5, whole[:2], np.zeros(9, int))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gym_gridnav.core.terrain import Terrain
+from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.envs import Costmap, DifferentialDrive, PlanEnv
 from gym_gridnav.io import load_costmap, save_map
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from gym_gridnav import solve, validate_paths
-from gym_gridnav.core.octile import octile_lengths
 from gym_gridnav.io import load_costmap, load_instance, load_map, load_paths, load_scen
+from gym_gridnav.io.octile import octile_lengths
 from tests.helpers import ROOT
 
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gym_gridnav.core import checks
-from gym_gridnav.core.actions import DiscreteActions
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch.actions import DiscreteActions
 from gym_gridnav.core.errors import GridnavError, StateError
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.envs import spaces
 from gym_gridnav.envs.authoring.observer import Observer
 from gym_gridnav.envs.authoring.state import GameState, check_game
-from gym_gridnav.envs.engine import Engine, Transition
+from gym_gridnav.envs.engine import spaces
+from gym_gridnav.envs.engine.interface import Engine, Transition
+from gym_gridnav.sim.objects.world import GridObject
 from gym_gridnav.sim.tiles.legend import BASIC_NAMES, HERO
-from gym_gridnav.sim.tiles.objects import GridObject
 from gym_gridnav.sim.tiles.scene import objects_scene
 
 if TYPE_CHECKING:

@@ -5,15 +5,15 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, cast
 
+from gym_gridnav.core.grid.direction import FOUR_WAYS, Direction
 from gym_gridnav.core.limits import MAX_STEPS
 from gym_gridnav.envs.authoring.engine import PythonEngine, borrowed_randomness
 from gym_gridnav.envs.authoring.state import GameState
-from gym_gridnav.envs.base import NavigationEnv
-from gym_gridnav.envs.keys import Control, Step, numbered_controls
-from gym_gridnav.envs.step_limit import step_limit
+from gym_gridnav.envs.engine.base import NavigationEnv
+from gym_gridnav.envs.engine.keys import Control, Step, numbered_controls
+from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.planners.game_search import GameSearch
-from gym_gridnav.sim.tiles.direction import FOUR_WAYS, Direction
-from gym_gridnav.sim.tiles.objects import GridObject
+from gym_gridnav.sim.objects.world import GridObject
 
 State: TypeAlias = dict[str, Any]
 Outcome: TypeAlias = tuple[State, float, bool, dict[str, Any]]

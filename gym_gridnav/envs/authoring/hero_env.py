@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from gym_gridnav.core.grid.direction import Direction
 from gym_gridnav.envs.authoring.grid_env import GridEnv, State
 from gym_gridnav.io.levels import LevelSource, read_sketch
-from gym_gridnav.sim.tiles.direction import Direction
+from gym_gridnav.sim.objects.world import Cell, GridObject, GridWorld
 from gym_gridnav.sim.tiles.legend import FLOOR_LETTER, HERO_COLOUR, HERO_LETTER
-from gym_gridnav.sim.tiles.objects import Cell, GridObject, GridWorld
 
 
 class HeroEnv(GridEnv):

@@ -8,10 +8,10 @@ import numpy as np
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import GridnavError, SettingError
-from gym_gridnav.core.painting import pack, paint, pixel_shape
+from gym_gridnav.core.grid.painting import pack, paint, pixel_shape
+from gym_gridnav.sim.objects.world import Cell, GridObject
 from gym_gridnav.sim.tiles.config import OBSERVATIONS
 from gym_gridnav.sim.tiles.legend import OUTSIDE
-from gym_gridnav.sim.tiles.objects import Cell, GridObject
 from gym_gridnav.sim.tiles.observe import observation_part
 
 _LAYER = attrgetter("layer")

@@ -9,8 +9,8 @@ import numpy as np
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import StateError
 from gym_gridnav.core.plain import Plain, adding
-from gym_gridnav.sim.tiles.encoding import decode, encode, key_of
-from gym_gridnav.sim.tiles.objects import GridObject, GridWorld
+from gym_gridnav.sim.objects.encoding import decode, encode, key_of
+from gym_gridnav.sim.objects.world import GridObject, GridWorld
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.distances import fill_flow
+from gym_gridnav.core.grid.distances import fill_flow
+from gym_gridnav.core.grid.moves import has, offset, opposite, pop_direction
+from gym_gridnav.core.grid.terrain import Terrain
+from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.limits import check_memory
-from gym_gridnav.core.moves import has, offset, opposite, pop_direction
-from gym_gridnav.core.terrain import Terrain
 from gym_gridnav.planners.mapf.budget import Budget
 
 NOBODY = NOWHERE = -1

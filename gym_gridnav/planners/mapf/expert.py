@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.random import new_rng
-from gym_gridnav.core.terrain import Terrain
+from gym_gridnav.core.grid.terrain import Terrain
+from gym_gridnav.core.jit.random import new_rng
 from gym_gridnav.planners.mapf import lns
 from gym_gridnav.planners.mapf.board import Board
 from gym_gridnav.planners.mapf.budget import Budget

@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.moves import offset, opposite, pop_direction
+from gym_gridnav.core.grid.moves import offset, opposite, pop_direction
+from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.planners.mapf.board import Board, flow_at
 from gym_gridnav.planners.mapf.budget import Budget
 

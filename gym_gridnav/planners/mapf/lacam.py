@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.moves import has
-from gym_gridnav.core.random import draw_below
+from gym_gridnav.core.grid.moves import has
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.random import draw_below
 from gym_gridnav.planners.mapf.board import Board
 from gym_gridnav.planners.mapf.budget import Budget
 from gym_gridnav.planners.mapf.pibt import WAIT, Traffic, plan_step

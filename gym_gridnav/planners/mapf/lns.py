@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.random import draw_below, draw_uniform
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.random import draw_below, draw_uniform
 from gym_gridnav.planners.mapf.board import Board
 from gym_gridnav.planners.mapf.budget import Budget
 from gym_gridnav.planners.mapf.neighbourhoods import AT_RANDOM, IN_THE_WAY, NEARBY, choose_group

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
-from gym_gridnav.core.moves import has, offset
-from gym_gridnav.core.random import draw_below, draw_between
+from gym_gridnav.core.grid.moves import has, offset
+from gym_gridnav.core.jit.compiler import helper
+from gym_gridnav.core.jit.random import draw_below, draw_between
 from gym_gridnav.planners.mapf.board import NOBODY, Board, distance_change, flow_at
 from gym_gridnav.planners.mapf.timetable import Timetable, occupant
 

@@ -9,8 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.moves import (
+from gym_gridnav.core.grid.moves import (
     COL_STEP,
     ROW_STEP,
     has,
@@ -18,7 +17,8 @@ from gym_gridnav.core.moves import (
     offset,
     pop_direction,
 )
-from gym_gridnav.core.random import draw_bits
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.random import draw_bits
 from gym_gridnav.planners.mapf.board import NOBODY, NOWHERE, Board, distance_change, flow_at
 from gym_gridnav.planners.mapf.swap import swap_partner
 

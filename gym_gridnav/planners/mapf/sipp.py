@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.moves import COL_STEP, ROW_STEP, is_diagonal, offset, pop_direction
-from gym_gridnav.core.random import draw_below
+from gym_gridnav.core.grid.moves import COL_STEP, ROW_STEP, is_diagonal, offset, pop_direction
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.random import draw_below
 from gym_gridnav.planners.mapf.board import Board, distance_change, flow_at
 from gym_gridnav.planners.mapf.timetable import (
     NEVER,

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.grid.moves import MOTIONS
+from gym_gridnav.core.grid.terrain import Terrain
+from gym_gridnav.core.jit.random import new_rng
 from gym_gridnav.core.limits import MAX_STEPS
-from gym_gridnav.core.moves import MOTIONS
-from gym_gridnav.core.random import new_rng
-from gym_gridnav.core.terrain import Terrain
 from gym_gridnav.planners.mapf import lns, refinement
 from gym_gridnav.planners.mapf.board import Board
 from gym_gridnav.planners.mapf.budget import Budget
 from gym_gridnav.planners.mapf.lacam import UNDECIDED, UNSOLVABLE, first_solution
-from gym_gridnav.sim.mapf.instance import MAPFInstance
+from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
 _SECONDS_PER_POSITION = 3e-8  # to turn the plan that was found into the array that is returned
 _compiled: set[bool] = set()

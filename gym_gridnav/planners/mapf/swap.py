@@ -5,8 +5,8 @@ to the nearest junction and pulls the other along, and there they pass.
 """
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
-from gym_gridnav.core.moves import has, offset, opposite, pop_direction
+from gym_gridnav.core.grid.moves import has, offset, opposite, pop_direction
+from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.planners.mapf.board import NOBODY, NOWHERE, Board, flow_at
 
 _DEAD_END, _JUNCTION = -1, -2

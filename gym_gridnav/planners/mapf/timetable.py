@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
-from gym_gridnav.core.intrinsics import lowest_bit
+from gym_gridnav.core.jit.compiler import helper
+from gym_gridnav.core.jit.intrinsics import lowest_bit
 from gym_gridnav.planners.mapf.board import NOBODY, Board
 
 NEVER = 2**31 - 1

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record
-from gym_gridnav.core.compiler import helper, kernel
+from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.sim.robot.collision import find_contact, lethal_bits
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.motion import THETA, X, Y, drive

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.distances import smooth_distances
 from gym_gridnav.core.geometry import wrap
+from gym_gridnav.core.grid.distances import smooth_distances
+from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.planners.robot.clearance import Surroundings, clearance
 from gym_gridnav.sim.robot.collision import is_on_map
 

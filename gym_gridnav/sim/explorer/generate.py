@@ -1,9 +1,9 @@
 """Drawing mazes by recursive division, and placing items."""
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.intrinsics import flat
-from gym_gridnav.core.random import draw_below, draw_between, draw_in
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.intrinsics import flat
+from gym_gridnav.core.jit.random import draw_below, draw_between, draw_in
 from gym_gridnav.sim.explorer.config import ITEM_GAP, ITEM_RADIUS, PATCH, RADIUS, TILE
 from gym_gridnav.sim.explorer.motion import box_hits_wall
 from gym_gridnav.sim.explorer.state import APPLE, NOTHING, POISON, World

@@ -3,7 +3,7 @@
 import math
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
+from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.sim.explorer.config import (
     ACCELERATION,
     BRAKING,

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
-from gym_gridnav.core.intrinsics import flat
-from gym_gridnav.core.rays import distance_to_disc, distance_to_wall
-from gym_gridnav.core.simulation import Part
+from gym_gridnav.core.batch.simulation import Part
+from gym_gridnav.core.jit.compiler import helper
+from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.sim.explorer.config import FULL_BATTERY, ITEM_RADIUS, RADIUS, TILE, ExplorerConfig
+from gym_gridnav.sim.explorer.rays import distance_to_disc, distance_to_wall
 from gym_gridnav.sim.explorer.state import APPLE, NOTHING, POISON, World
 
 DX, DY, DISTANCE, HIT = range(4)

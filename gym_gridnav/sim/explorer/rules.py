@@ -1,9 +1,9 @@
 """One step of the explorer, in either mode."""
 
-from gym_gridnav.core.compiler import helper, inlined
-from gym_gridnav.core.intrinsics import flat
-from gym_gridnav.core.moves import COL_STEP, ROW_STEP
-from gym_gridnav.core.random import draw_below
+from gym_gridnav.core.grid.moves import COL_STEP, ROW_STEP
+from gym_gridnav.core.jit.compiler import helper, inlined
+from gym_gridnav.core.jit.intrinsics import flat
+from gym_gridnav.core.jit.random import draw_below
 from gym_gridnav.sim.explorer.config import FORWARD, FULL_BATTERY, ITEM_RADIUS, LEFT, RADIUS, RIGHT
 from gym_gridnav.sim.explorer.generate import divide, place_item
 from gym_gridnav.sim.explorer.motion import move, tile_of

@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from gym_gridnav.core.actions import DiscreteActions
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch import Outputs, advance, common_arrays
-from gym_gridnav.core.compiler import kernel
+from gym_gridnav.core.batch.actions import DiscreteActions
+from gym_gridnav.core.batch.loop import Outputs, advance, common_arrays
+from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import SettingError, StateError
-from gym_gridnav.core.intrinsics import select
+from gym_gridnav.core.grid.terrain import Terrain
+from gym_gridnav.core.jit.compiler import kernel
+from gym_gridnav.core.jit.intrinsics import select
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.core.simulation import Simulation
-from gym_gridnav.core.terrain import Terrain
 from gym_gridnav.sim.explorer.config import PATCH, RADIUS, RIGHT, TILE, TOP_SPEED, ExplorerConfig
 from gym_gridnav.sim.explorer.motion import box_hits_wall, tile_of
 from gym_gridnav.sim.explorer.observe import cast_rays, observation_parts, observe

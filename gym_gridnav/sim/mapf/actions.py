@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.moves import COL_STEP, ROW_STEP
+from gym_gridnav.core.grid.moves import COL_STEP, ROW_STEP
 
 _ACTION_OF_STEP = np.zeros((3, 3), np.int64)
 _ACTION_OF_STEP[ROW_STEP, COL_STEP] = np.arange(1, 9)

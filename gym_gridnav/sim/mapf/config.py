@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.immutable import Immutable
-from gym_gridnav.sim.mapf.instance import MAPFInstance
+from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
 COLLISIONS = ("block", "priority", "allow")
 BLOCK, PRIORITY, ALLOW = range(len(COLLISIONS))

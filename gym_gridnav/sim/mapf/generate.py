@@ -1,10 +1,10 @@
 """Drawing maps, starts and goals."""
 
 from gym_gridnav.core.arrays import Array, Record
-from gym_gridnav.core.compiler import helper, inlined
-from gym_gridnav.core.generators import generate
-from gym_gridnav.core.random import draw_below
-from gym_gridnav.core.terrain import Terrain
+from gym_gridnav.core.grid.generators import generate
+from gym_gridnav.core.grid.terrain import Terrain
+from gym_gridnav.core.jit.compiler import helper, inlined
+from gym_gridnav.core.jit.random import draw_below
 from gym_gridnav.sim.mapf.state import NO_GENERATOR, NOWHERE, World
 
 _RANDOM_TRIES = 64

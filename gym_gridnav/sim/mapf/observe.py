@@ -3,13 +3,13 @@
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
-from gym_gridnav.core.distances import fill_flow
-from gym_gridnav.core.intrinsics import flat
-from gym_gridnav.core.moves import row_and_col
-from gym_gridnav.core.simulation import Part
-from gym_gridnav.core.terrain import stride_of
-from gym_gridnav.core.windows import clamped_into_window, copy_bytes, copy_window
+from gym_gridnav.core.batch.simulation import Part
+from gym_gridnav.core.grid.distances import fill_flow
+from gym_gridnav.core.grid.moves import row_and_col
+from gym_gridnav.core.grid.terrain import stride_of
+from gym_gridnav.core.grid.windows import clamped_into_window, copy_bytes, copy_window
+from gym_gridnav.core.jit.compiler import helper
+from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.sim.mapf.config import MAPFConfig
 from gym_gridnav.sim.mapf.state import World
 

@@ -1,9 +1,9 @@
 """One step of MAPF, in time linear in the number of agents."""
 
 from gym_gridnav.core.arrays import Array, Record
-from gym_gridnav.core.compiler import helper, inlined
-from gym_gridnav.core.moves import COL_STEP, ROW_STEP, has, is_diagonal, offset, opposite
-from gym_gridnav.core.terrain import stride_of
+from gym_gridnav.core.grid.moves import COL_STEP, ROW_STEP, has, is_diagonal, offset, opposite
+from gym_gridnav.core.grid.terrain import stride_of
+from gym_gridnav.core.jit.compiler import helper, inlined
 from gym_gridnav.sim.mapf.config import ALLOW, BLOCK, RESPAWN, VANISH
 from gym_gridnav.sim.mapf.generate import draw_goal, draw_task
 from gym_gridnav.sim.mapf.state import NOBODY, World
@@ -26,7 +26,7 @@ def reset(world: World) -> None:
 
 @helper
 def step(world: World, actions: Array) -> tuple[float, bool]:
-    """``actions`` are 0 to wait, or one more than a direction of ``core.moves``."""
+    """``actions`` are 0 to wait, or one more than a direction of ``core.grid.moves``."""
     _aim(world, actions)
     _flag_edge_collisions(world)
     if world.settings.collisions == ALLOW:

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from gym_gridnav.core.actions import DiscreteActions
 from gym_gridnav.core.arrays import Array, frozen
-from gym_gridnav.core.batch import Outputs, advance, common_arrays
-from gym_gridnav.core.compiler import kernel
+from gym_gridnav.core.batch.actions import DiscreteActions
+from gym_gridnav.core.batch.loop import Outputs, advance, common_arrays
+from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import SettingError, StateError
-from gym_gridnav.core.generators import generate
-from gym_gridnav.core.intrinsics import select
+from gym_gridnav.core.grid.generators import generate
+from gym_gridnav.core.grid.terrain import Terrain
+from gym_gridnav.core.jit.compiler import kernel
+from gym_gridnav.core.jit.intrinsics import select
+from gym_gridnav.core.jit.random import new_rng
 from gym_gridnav.core.limits import check_memory
-from gym_gridnav.core.random import new_rng
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.core.simulation import Simulation
-from gym_gridnav.core.terrain import Terrain
 from gym_gridnav.sim.mapf.config import ALLOW, RESPAWN, VANISH, MAPFConfig, MapRecipe
-from gym_gridnav.sim.mapf.instance import find_misfit
 from gym_gridnav.sim.mapf.observe import observation_parts, observe_global, observe_views
+from gym_gridnav.sim.mapf.problem.instance import find_misfit
 from gym_gridnav.sim.mapf.rules import measure, reset, step
 from gym_gridnav.sim.mapf.scene import state_scene, state_text
 from gym_gridnav.sim.mapf.state import (

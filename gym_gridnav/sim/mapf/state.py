@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.batch import episode_type
-from gym_gridnav.core.snapshot import Snapshot, array_field
-from gym_gridnav.core.terrain import Terrain
+from gym_gridnav.core.batch.loop import episode_type
+from gym_gridnav.core.batch.snapshot import Snapshot, array_field
+from gym_gridnav.core.grid.terrain import Terrain
 
 NOBODY = NOWHERE = NO_GENERATOR = -1
 

@@ -1,8 +1,8 @@
 """Drawing a maze, an agent and a target."""
 
-from gym_gridnav.core.compiler import inlined
-from gym_gridnav.core.growing_tree import grow_maze
-from gym_gridnav.core.random import draw_below, draw_between
+from gym_gridnav.core.grid.growing_tree import grow_maze
+from gym_gridnav.core.jit.compiler import inlined
+from gym_gridnav.core.jit.random import draw_below, draw_between
 from gym_gridnav.sim.maze.state import World
 
 

@@ -7,11 +7,11 @@ blocks between are walls or openings.
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.intrinsics import flat
-from gym_gridnav.core.moves import DOWN, RIGHT, has, row_and_col
-from gym_gridnav.core.simulation import Part
-from gym_gridnav.core.windows import clamped_into_window, copy_bytes, copy_window
+from gym_gridnav.core.batch.simulation import Part
+from gym_gridnav.core.grid.moves import DOWN, RIGHT, has, row_and_col
+from gym_gridnav.core.grid.windows import clamped_into_window, copy_bytes, copy_window
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.sim.maze.config import MazeConfig
 from gym_gridnav.sim.maze.state import PASSAGES_OF_EXITS, World
 

@@ -1,8 +1,8 @@
 """One step in the maze."""
 
-from gym_gridnav.core.compiler import helper, inlined
-from gym_gridnav.core.distances import UNSEEN, flood
-from gym_gridnav.core.moves import has, offset
+from gym_gridnav.core.grid.distances import UNSEEN, flood
+from gym_gridnav.core.grid.moves import has, offset
+from gym_gridnav.core.jit.compiler import helper, inlined
 from gym_gridnav.sim.maze.generate import draw_task
 from gym_gridnav.sim.maze.state import DIRECTION_OF_ACTION, World
 

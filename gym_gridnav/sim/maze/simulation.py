@@ -6,15 +6,15 @@ import math
 import numpy as np
 
 from gym_gridnav.core import checks
-from gym_gridnav.core.actions import DiscreteActions
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch import Outputs, advance, common_arrays
-from gym_gridnav.core.compiler import kernel
-from gym_gridnav.core.distances import UNSEEN, distances_from
+from gym_gridnav.core.batch.actions import DiscreteActions
+from gym_gridnav.core.batch.loop import Outputs, advance, common_arrays
+from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import StateError
+from gym_gridnav.core.grid.distances import UNSEEN, distances_from
+from gym_gridnav.core.jit.compiler import kernel
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.core.simulation import Simulation
 from gym_gridnav.sim.maze.config import MazeConfig
 from gym_gridnav.sim.maze.observe import (
     backdrop_shape,

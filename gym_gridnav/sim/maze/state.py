@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.batch import episode_type
-from gym_gridnav.core.moves import DOWN, LEFT, RIGHT, UP
-from gym_gridnav.core.snapshot import Snapshot, array_field
+from gym_gridnav.core.batch.loop import episode_type
+from gym_gridnav.core.batch.snapshot import Snapshot, array_field
+from gym_gridnav.core.grid.moves import DOWN, LEFT, RIGHT, UP
 
 DIRECTION_OF_ACTION = np.array([UP, DOWN, LEFT, RIGHT])
 # For each set of exits, whether each action can be taken.
@@ -65,7 +65,7 @@ class MazeState(Snapshot):
     target: Array = array_field(np.int64, 2)
 
     def exits(self) -> Array:
-        """The maze in the form of ``core.moves``, with a stride of its own width."""
+        """The maze in the form of ``core.grid.moves``, with a stride of its own width."""
         return self.maze.reshape(-1, 4) @ (1 << DIRECTION_OF_ACTION).astype(np.uint8)
 
     def cell(self, place: Array) -> int:

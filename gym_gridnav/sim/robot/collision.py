@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.intrinsics import lowest_bit
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.intrinsics import lowest_bit
 
 LETHAL, UNKNOWN = 254, 255
 

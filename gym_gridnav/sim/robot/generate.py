@@ -3,9 +3,9 @@
 import math
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, inlined, kernel
 from gym_gridnav.core.geometry import wrap
-from gym_gridnav.core.random import draw_below, draw_in, draw_normal, draw_uniform
+from gym_gridnav.core.jit.compiler import helper, inlined, kernel
+from gym_gridnav.core.jit.random import draw_below, draw_in, draw_normal, draw_uniform
 from gym_gridnav.sim.robot.collision import LETHAL, cell_of, find_contact, words_per_row
 from gym_gridnav.sim.robot.sites import AISLE, JUNCTION, MARGIN, MINI, POSES_PER_ARM
 from gym_gridnav.sim.robot.state import ANY, Ground, World

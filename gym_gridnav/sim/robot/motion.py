@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.compiler import helper, kernel
 from gym_gridnav.core.geometry import clip, wrap
-from gym_gridnav.core.random import draw_normal
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.random import draw_normal
 
 X, Y, THETA, V, OMEGA, WHEEL, STEERING_ERROR = range(7)
 STATE_SIZE = 7

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
+from gym_gridnav.core.batch.simulation import Part
 from gym_gridnav.core.geometry import clip, wrap
-from gym_gridnav.core.intrinsics import flat
-from gym_gridnav.core.simulation import Part
+from gym_gridnav.core.jit.compiler import helper
+from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.sim.robot.config import RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.motion import OMEGA, THETA, WHEEL, V, X, Y

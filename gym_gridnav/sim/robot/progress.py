@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record
-from gym_gridnav.core.compiler import helper
 from gym_gridnav.core.geometry import wrap
+from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.sim.robot.motion import THETA, X, Y
 from gym_gridnav.sim.robot.state import World
 

@@ -3,8 +3,8 @@
 import math
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, inlined
-from gym_gridnav.core.intrinsics import flat
+from gym_gridnav.core.jit.compiler import helper, inlined
+from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.sim.robot.collision import find_contact, is_on_map
 from gym_gridnav.sim.robot.generate import draw_site
 from gym_gridnav.sim.robot.motion import OMEGA, THETA, WHEEL, V, X, Y, arc_end, drive

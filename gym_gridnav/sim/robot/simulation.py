@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from gym_gridnav.core import checks
-from gym_gridnav.core.actions import ContinuousActions
 from gym_gridnav.core.arrays import Array, frozen
-from gym_gridnav.core.batch import Outputs, advance, common_arrays
-from gym_gridnav.core.compiler import kernel
+from gym_gridnav.core.batch.actions import ContinuousActions
+from gym_gridnav.core.batch.loop import Outputs, advance, common_arrays
+from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import StateError
+from gym_gridnav.core.jit.compiler import kernel
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.core.simulation import Simulation
 from gym_gridnav.sim.robot.collision import LETHAL, is_on_map, lethal_bits
 from gym_gridnav.sim.robot.config import RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from gym_gridnav.core.errors import LevelError
+from gym_gridnav.core.grid.direction import Direction
 from gym_gridnav.core.immutable import Immutable
-from gym_gridnav.sim.tiles.direction import Direction
 from gym_gridnav.sim.tiles.legend import BASIC_NAMES, FLOOR_LETTER, HERO_LETTER, LOCK_LETTERS, Tile
 
 OBSERVATIONS = ("pixels", "tiles", "window")

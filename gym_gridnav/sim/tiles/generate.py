@@ -5,11 +5,11 @@ that the key before it opens; the last key opens the exit.
 """
 
 from gym_gridnav.core.arrays import Array, Record
-from gym_gridnav.core.compiler import helper, inlined
-from gym_gridnav.core.intrinsics import flat
-from gym_gridnav.core.moves import offset
-from gym_gridnav.core.random import draw_below, draw_between
-from gym_gridnav.core.windows import copy_bytes
+from gym_gridnav.core.grid.moves import offset
+from gym_gridnav.core.grid.windows import copy_bytes
+from gym_gridnav.core.jit.compiler import helper, inlined
+from gym_gridnav.core.jit.intrinsics import flat
+from gym_gridnav.core.jit.random import draw_below, draw_between
 from gym_gridnav.sim.tiles.legend import BASIC_NAMES, FLOOR, LOCK_LETTERS, STANDARD_LEGEND
 from gym_gridnav.sim.tiles.state import World
 

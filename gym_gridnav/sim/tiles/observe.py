@@ -3,11 +3,11 @@
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
-from gym_gridnav.core.intrinsics import flat
-from gym_gridnav.core.painting import paint
-from gym_gridnav.core.simulation import Part
-from gym_gridnav.core.windows import copy_bytes, copy_window
+from gym_gridnav.core.batch.simulation import Part
+from gym_gridnav.core.grid.painting import paint
+from gym_gridnav.core.grid.windows import copy_bytes, copy_window
+from gym_gridnav.core.jit.compiler import helper
+from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.sim.tiles.legend import HERO
 from gym_gridnav.sim.tiles.state import World
 

@@ -1,10 +1,10 @@
 """One step of the hero, under any legend."""
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, inlined
-from gym_gridnav.core.intrinsics import flat
-from gym_gridnav.core.moves import row_and_col
-from gym_gridnav.core.windows import copy_bytes
+from gym_gridnav.core.grid.moves import row_and_col
+from gym_gridnav.core.grid.windows import copy_bytes
+from gym_gridnav.core.jit.compiler import helper, inlined
+from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.sim.tiles.generate import draw_level
 from gym_gridnav.sim.tiles.legend import FLOOR
 from gym_gridnav.sim.tiles.state import Rules, World

@@ -7,9 +7,9 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Colour, Marks, Scene, Shape, brightness
+from gym_gridnav.sim.objects.world import GridObject
 from gym_gridnav.sim.tiles.config import KeyDoorConfig
 from gym_gridnav.sim.tiles.legend import HERO_COLOUR, Tile
-from gym_gridnav.sim.tiles.objects import GridObject
 from gym_gridnav.sim.tiles.state import KeyDoorState
 
 _NIGHT: Colour = (28, 30, 38)

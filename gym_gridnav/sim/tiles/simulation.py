@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from gym_gridnav.core.actions import DiscreteActions
 from gym_gridnav.core.arrays import Array, Record
-from gym_gridnav.core.batch import Outputs, advance, common_arrays
-from gym_gridnav.core.compiler import kernel
+from gym_gridnav.core.batch.actions import DiscreteActions
+from gym_gridnav.core.batch.loop import Outputs, advance, common_arrays
+from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import StateError
-from gym_gridnav.core.intrinsics import flat, select
+from gym_gridnav.core.grid.painting import pack
+from gym_gridnav.core.jit.compiler import kernel
+from gym_gridnav.core.jit.intrinsics import flat, select
 from gym_gridnav.core.limits import check_memory
-from gym_gridnav.core.painting import pack
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.core.simulation import Simulation
 from gym_gridnav.sim.tiles.config import MAX_KEY_KINDS, KeyDoorConfig, LevelRecipe
 from gym_gridnav.sim.tiles.legend import BASIC_NAMES, FLOOR, HERO, HERO_COLOUR, HERO_LETTER, OUTSIDE
 from gym_gridnav.sim.tiles.observe import (

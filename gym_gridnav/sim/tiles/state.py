@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.batch import episode_type
-from gym_gridnav.core.snapshot import Snapshot, array_field, integer_field
+from gym_gridnav.core.batch.loop import episode_type
+from gym_gridnav.core.batch.snapshot import Snapshot, array_field, integer_field
 from gym_gridnav.sim.tiles.legend import HERO_LETTER
 
 SETTINGS = record_type(

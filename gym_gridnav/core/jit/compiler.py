@@ -11,7 +11,7 @@ import numba
 from numba._dispatcher import compute_fingerprint
 from numba.extending import register_jitable
 
-from gym_gridnav.core.code_cache import CodeCache
+from gym_gridnav.core.jit.code_cache import CodeCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import kernel
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.intrinsics import flat
+from gym_gridnav.core.grid.windows import copy_bytes
+from gym_gridnav.core.jit.compiler import kernel
+from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.core.limits import check_cells
-from gym_gridnav.core.windows import copy_bytes
 
 _USUAL_PIXELS = 84
 

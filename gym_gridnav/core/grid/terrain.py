@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.compiler import helper, inlined, kernel
-from gym_gridnav.core.distances import UNSEEN, flood
-from gym_gridnav.core.intrinsics import flat
-from gym_gridnav.core.moves import fill_exits
+from gym_gridnav.core.grid.distances import UNSEEN, flood
+from gym_gridnav.core.grid.moves import fill_exits
+from gym_gridnav.core.jit.compiler import helper, inlined, kernel
+from gym_gridnav.core.jit.intrinsics import flat
 
 _FACTS = record_type(
     margin=np.int64,

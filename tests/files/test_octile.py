@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gym_gridnav.core.octile import octile_lengths
+from gym_gridnav.io.octile import octile_lengths
 
 
 def relaxed_lengths(free, start):

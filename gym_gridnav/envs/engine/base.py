@@ -11,9 +11,9 @@ from gymnasium.error import ResetNeeded
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.envs.engine import Engine, Transition
-from gym_gridnav.envs.guard import Guard, exclusive, refuse_second_thread
-from gym_gridnav.envs.keys import Control, Step, step_controls
+from gym_gridnav.envs.engine.guard import Guard, exclusive, refuse_second_thread
+from gym_gridnav.envs.engine.interface import Engine, Transition
+from gym_gridnav.envs.engine.keys import Control, Step, step_controls
 
 if TYPE_CHECKING:
     from gym_gridnav.render.renderer import Renderer

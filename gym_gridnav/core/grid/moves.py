@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.intrinsics import flat, lowest_bit
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.intrinsics import flat, lowest_bit
 
 RIGHT, DOWN, UP, LEFT, DOWN_RIGHT, DOWN_LEFT, UP_RIGHT, UP_LEFT = range(8)
 ROW_STEP = np.array([0, 1, -1, 0, 1, 1, -1, -1])

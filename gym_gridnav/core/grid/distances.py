@@ -1,12 +1,12 @@
-"""Shortest distances over the exits of ``core.moves``."""
+"""Shortest distances over the exits of ``core.grid.moves``."""
 
 import math
 
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.moves import fill_exits, has, offset, pop_direction
+from gym_gridnav.core.grid.moves import fill_exits, has, offset, pop_direction
+from gym_gridnav.core.jit.compiler import helper, kernel
 
 UNSEEN = -1
 _NO_LEVEL = 255

@@ -12,14 +12,14 @@ from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gym_gridnav.core.actions import ContinuousActions, DiscreteActions
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch import OUTCOME, RESET
-from gym_gridnav.core.compiler import specialised
+from gym_gridnav.core.batch.actions import ContinuousActions, DiscreteActions
+from gym_gridnav.core.batch.loop import OUTCOME, RESET
+from gym_gridnav.core.batch.snapshot import Snapshot
 from gym_gridnav.core.errors import SettingError, StateError
+from gym_gridnav.core.jit.compiler import specialised
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.core.snapshot import Snapshot
 
 Config = TypeVar("Config")
 State = TypeVar("State", bound=Snapshot)
@@ -55,7 +55,7 @@ class Simulation(ABC, Generic[Config, State]):
         action_set: DiscreteActions | ContinuousActions,
         info_arrays: Mapping[str, Array] = MappingProxyType({}),
     ) -> None:
-        """``kernel`` wraps ``core.batch.advance``; ``info_arrays`` are live views of ``world``."""
+        """``kernel`` wraps ``core.batch.loop.advance``; ``info_arrays`` are live views of ``world``."""
         self.config, self.world, self.parts, self.action_set = config, world, parts, action_set
         self.num_envs = len(world.episode)
         self.info_scalars: tuple[str, ...] = world.episode.dtype.names[len(OUTCOME) :]

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.compiler import inlined
-from gym_gridnav.core.intrinsics import select
+from gym_gridnav.core.jit.compiler import inlined
+from gym_gridnav.core.jit.intrinsics import select
 
 Outputs: TypeAlias = tuple[Array, ...]  # the arrays of an observation
 

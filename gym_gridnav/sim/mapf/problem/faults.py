@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
+from gym_gridnav.core.jit.compiler import helper, kernel
 
 # Where several faults share a time, the earlier kind is reported.
 KINDS = ("out_of_bounds", "on_obstacle", "illegal_move", "vertex_collision", "edge_collision")

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.moves import DOWN, LEFT, RIGHT, UP, offset, opposite
-from gym_gridnav.core.random import draw_below, draw_uniform
+from gym_gridnav.core.grid.moves import DOWN, LEFT, RIGHT, UP, offset, opposite
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.random import draw_below, draw_uniform
 
 # While the maze grows, the high four bits of a cell's byte are its ways to unvisited neighbours.
 _FRESH = 4

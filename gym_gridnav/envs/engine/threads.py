@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.simulation import Simulation, Stepper
+from gym_gridnav.core.batch.simulation import Simulation, Stepper
 
 _PIECES = 4  # of each thread's share, so that one that is held up can be helped
 

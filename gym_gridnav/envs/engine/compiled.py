@@ -8,11 +8,11 @@ import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch import OBSERVE, OUTCOME, RESET, STEP
+from gym_gridnav.core.batch.loop import OBSERVE, OUTCOME, RESET, STEP
+from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.core.simulation import Simulation
-from gym_gridnav.envs import spaces
-from gym_gridnav.envs.engine import Engine, Transition
+from gym_gridnav.envs.engine import spaces
+from gym_gridnav.envs.engine.interface import Engine, Transition
 
 _CHEAPER_TO_COPY = 32_768  # bytes; above this, the kernel writes straight into new arrays
 _INTEGERS = (int, np.int64)
@@ -35,7 +35,7 @@ class CompiledEngine(Engine):
 
     @functools.cached_property
     def run(self) -> Callable[..., Transition]:
-        """Takes an action, and optionally another command of ``core.batch`` than to step.
+        """Takes an action, and optionally another command of ``core.batch.loop`` than to step.
 
         A small step spends its time in Python, not in the rules, so all look-ups are done here.
         """

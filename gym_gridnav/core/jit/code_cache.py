@@ -18,7 +18,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
 from gym_gridnav.core.folders import user_cache_folder
-from gym_gridnav.core.recipes import recipe_digest
+from gym_gridnav.core.jit.recipes import recipe_digest
 
 _SEAL_BYTES = hashlib.sha256().digest_size
 

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array, frozen, same_fields
 from gym_gridnav.core.errors import InstanceError, SettingError
+from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.core.limits import MAX_AGENTS
-from gym_gridnav.core.terrain import Terrain
 
 
 @dataclass(frozen=True, eq=False, init=False)

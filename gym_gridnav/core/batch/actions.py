@@ -8,8 +8,8 @@ from typing import ClassVar
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import kernel
 from gym_gridnav.core.errors import ActionError
+from gym_gridnav.core.jit.compiler import kernel
 
 
 @dataclass(frozen=True)

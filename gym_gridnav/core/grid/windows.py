@@ -1,9 +1,9 @@
 """Views of a map: the inner loops of observations."""
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
-from gym_gridnav.core.intrinsics import BLOCK, copy_block
-from gym_gridnav.core.moves import row_and_col
+from gym_gridnav.core.grid.moves import row_and_col
+from gym_gridnav.core.jit.compiler import helper
+from gym_gridnav.core.jit.intrinsics import BLOCK, copy_block
 
 
 @helper

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import kernel
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.sim.mapf.faults import (
+from gym_gridnav.core.jit.compiler import kernel
+from gym_gridnav.sim.mapf.problem.faults import (
     EDGE_COLLISION,
     ILLEGAL_MOVE,
     KINDS,

@@ -8,8 +8,8 @@ import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import StateError
-from gym_gridnav.sim.tiles.direction import Direction
-from gym_gridnav.sim.tiles.objects import GridObject, GridWorld
+from gym_gridnav.core.grid.direction import Direction
+from gym_gridnav.sim.objects.world import GridObject, GridWorld
 
 _SCALARS = (str, int, float, bool, type(None))
 _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}

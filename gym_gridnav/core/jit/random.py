@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper
+from gym_gridnav.core.jit.compiler import helper
 
 
 def new_rng(*entropy: int) -> Array:

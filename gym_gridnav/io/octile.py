@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.moves import (
+from gym_gridnav.core.grid.moves import (
     COL_STEP,
     ROW_STEP,
     is_diagonal,
@@ -18,7 +17,8 @@ from gym_gridnav.core.moves import (
     pop_direction,
     row_and_col,
 )
-from gym_gridnav.core.terrain import Terrain
+from gym_gridnav.core.grid.terrain import Terrain
+from gym_gridnav.core.jit.compiler import helper, kernel
 
 # Whole numbers make ties exact. The ratio of these is √2 to 16 digits.
 _STRAIGHT, _DIAGONAL = 38_613_965, 54_608_393

@@ -1,11 +1,11 @@
 """Random obstacle maps. Each generator overwrites a 2-D 0/1 ``grid`` of any shape."""
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.compiler import helper, kernel
-from gym_gridnav.core.growing_tree import grow_maze
-from gym_gridnav.core.moves import DOWN, RIGHT, has
-from gym_gridnav.core.random import draw_below, draw_between
-from gym_gridnav.core.terrain import Terrain, interior, survey
+from gym_gridnav.core.grid.growing_tree import grow_maze
+from gym_gridnav.core.grid.moves import DOWN, RIGHT, has
+from gym_gridnav.core.grid.terrain import Terrain, interior, survey
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.random import draw_below, draw_between
 
 GENERATORS = ("empty", "random", "rooms", "maze", "warehouse")
 _EMPTY, _RANDOM, _ROOMS, _MAZE, _WAREHOUSE = range(len(GENERATORS))

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gym_gridnav.core.actions import ContinuousActions, DiscreteActions
+from gym_gridnav.core.batch.actions import ContinuousActions, DiscreteActions
+from gym_gridnav.core.batch.simulation import Part
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.simulation import Part
 
 
 def observation_space(parts: tuple[Part, ...]) -> spaces.Space[Any]:

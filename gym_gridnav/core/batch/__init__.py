@@ -1,0 +1,1 @@
+"""Running a family's rules over a batch of environments."""

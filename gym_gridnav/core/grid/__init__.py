@@ -1,0 +1,1 @@
+"""Cells and maps: moves, distances, generators and views."""

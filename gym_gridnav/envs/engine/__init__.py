@@ -1,0 +1,1 @@
+"""The machinery behind every environment, single or batched."""

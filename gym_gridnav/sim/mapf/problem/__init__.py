@@ -1,0 +1,1 @@
+"""MAPF problems and their plans, apart from any environment."""

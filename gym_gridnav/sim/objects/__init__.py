@@ -1,0 +1,1 @@
+"""What games in plain Python are made of."""
