@@ -1,3 +1,4 @@
+from .envs.registry import register as register
 from .evaluation.sweep import evaluate as evaluate
 from .planners.mapf.solver import solve as solve
 from .play import play_discrete as play_discrete

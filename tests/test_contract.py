@@ -14,6 +14,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
+from examples import sokoban  # noqa: F401
 from gym_gridnav.core.errors import StateError
 from gym_gridnav.envs import MazeEnv
 from gym_gridnav.envs.registry import ENVIRONMENTS
@@ -33,19 +34,15 @@ VARIANTS = [
     ("gridnav/TJunction-v0", {"observation": "state", "robot": "diffdrive", "control_delay": 2}),
     ("gridnav/RandomMini-v0", {"observation": "state", "reward": "pursuit", "state_delay": 3}),
 ]
-CASES = [(env_id, {}) for env_id in ENVIRONMENTS] + VARIANTS
+IDS = [*ENVIRONMENTS, "Sokoban-v0"]
+CASES = [(env_id, {}) for env_id in IDS] + VARIANTS
 
 
-@pytest.fixture(params=CASES, ids=[f"{i}-{env_id[8:]}" for i, (env_id, _) in enumerate(CASES)])
+@pytest.fixture(
+    params=CASES, ids=[f"{i}-{env_id.split('/')[-1]}" for i, (env_id, _) in enumerate(CASES)]
+)
 def case(request):
     return request.param
-
-
-@pytest.fixture
-def compiled_case(case):
-    if not ENVIRONMENTS[case[0]].compiled:
-        pytest.skip("games in plain Python use the stock vector environments")
-    return case
 
 
 @pytest.fixture
@@ -57,6 +54,10 @@ def actions_for(env, count, seed=0):
     space = copy.deepcopy(env.action_space)
     space.seed(seed)
     return [space.sample() for _ in range(count)]
+
+
+def is_compiled(env_id):
+    return env_id not in ENVIRONMENTS or ENVIRONMENTS[env_id].compiled
 
 
 def is_continuous(env):
@@ -204,8 +205,7 @@ class Intruding:
 
 def test_a_second_thread_gets_an_error(case, make):
     env = make(render_mode="rgb_array").unwrapped
-    is_compiled = ENVIRONMENTS[case[0]].compiled
-    for face in [env, *[gymnasium.make_vec(case[0], 2, **case[1])] * is_compiled]:
+    for face in [env, *[gymnasium.make_vec(case[0], 2, **case[1])] * is_compiled(case[0])]:
         face.reset(seed=0)
         action = face.action_space.sample()
         calls = [face.reset, face.expert_action, face.action_masks, face.render]
@@ -281,7 +281,7 @@ def endings(env, seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("env_id", ENVIRONMENTS)
+@pytest.mark.parametrize("env_id", IDS)
 def test_any_success_earns_more_than_dying_crashing_or_standing_still(env_id):
     env = gymnasium.make(env_id).unwrapped
     for seed in range(2):
@@ -457,11 +457,11 @@ def test_frames_keep_their_size_and_show_change(make):
     ("threads", "limits"),
     [(1, {"max_steps": 9}), (3, {"max_steps": 30, "max_episode_steps": 11})],
 )
-def test_the_native_vector_env_equals_the_stock_one(compiled_case, mode, threads, limits):
-    env_id, settings = compiled_case[0], {**compiled_case[1], **limits}
+def test_the_native_vector_env_equals_the_stock_one(case, mode, threads, limits):
+    env_id, settings = case[0], {**case[1], **limits}
     native = gymnasium.make_vec(env_id, 5, autoreset_mode=mode, num_threads=threads, **settings)
     stock = gymnasium.make_vec(env_id, 5, "sync", {"autoreset_mode": mode}, **settings)
-    assert type(native).__name__ == "NativeVectorEnv"
+    assert (type(native).__name__ == "NativeVectorEnv") == is_compiled(env_id)
     assert native.metadata["autoreset_mode"] is mode
     assert native.observation_space == stock.observation_space
     assert native.action_space == stock.action_space
@@ -493,8 +493,8 @@ def test_the_native_vector_env_equals_the_stock_one(compiled_case, mode, threads
     native.close()
 
 
-def test_the_vector_env_renders_and_refuses_bad_input(compiled_case):
-    env_id, settings = compiled_case[0], {**compiled_case[1], "render_mode": "rgb_array"}
+def test_the_vector_env_renders_and_refuses_bad_input(case):
+    env_id, settings = case[0], {**case[1], "render_mode": "rgb_array"}
     native = gymnasium.make_vec(env_id, 2, **settings)
     stock = gymnasium.make_vec(env_id, 2, "sync", **settings)
     with pytest.raises(ResetNeeded):
@@ -513,7 +513,7 @@ def test_the_vector_env_renders_and_refuses_bad_input(compiled_case):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("env_id", ENVIRONMENTS)
+@pytest.mark.parametrize("env_id", IDS)
 def test_trains_under_stable_baselines3(env_id):
     from stable_baselines3 import PPO
 

@@ -60,7 +60,7 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
             view = one_agents_view(whole)
         self.observation_spaces = dict.fromkeys(self.possible_agents, view)
         self.action_spaces = {
-            name: spaces.Discrete(config.directions + 1) for name in self.possible_agents
+            name: spaces.Discrete(config.actions.count) for name in self.possible_agents
         }
         self.state_space = spaces.Box(0, config.num_agents, (3, *config.shape), np.int32)
         self._nobody = dict.fromkeys(self.possible_agents, False)

@@ -1,6 +1,7 @@
 """Our batches as Stable-Baselines3's ``VecEnv``."""
 
 import functools
+import importlib
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -14,9 +15,9 @@ from gymnasium.wrappers import TransformObservation
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import MissingExtraError, SettingError
+from gym_gridnav.envs.engine.native import NativeVectorEnv
 from gym_gridnav.envs.engine.spaces import one_agents_view
-from gym_gridnav.envs.registry import ENVIRONMENTS
-from gym_gridnav.envs.vector import NativeVectorEnv
+from gym_gridnav.envs.registry import has_our_vector_env
 from gym_gridnav.sim.mapf.simulation import MAPFSimulation
 
 try:
@@ -48,7 +49,10 @@ def make_vec_env(
     except in images.
     """
     n_envs, batch = checks.integer("n_envs", n_envs, 1), None
-    if (entry := ENVIRONMENTS.get(env_id.rpartition(":")[2])) and entry.compiled:
+    module, _, name = env_id.rpartition(":")
+    if module:
+        importlib.import_module(module)
+    if name in gymnasium.registry and has_our_vector_env(gymnasium.registry[name]):
         batch = gymnasium.make_vec(
             env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **settings
         )
@@ -253,7 +257,7 @@ class SharedPolicyVecEnv(NativeVecEnv):
         super().__init__(batch)
 
     def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
-        actions = spaces.Discrete(self.batch.simulation.config.directions + 1)
+        actions = spaces.Discrete(self.batch.simulation.config.actions.count)
         return one_agents_view(self.batch.single_observation_space), actions
 
     def _env_actions(self) -> Array:

@@ -91,15 +91,16 @@ def setting_names(env_id: str) -> list[str] | None:
     """The arguments that an environment takes; None if there is no telling."""
     creator = creator_of(find_spec(env_id))
     if hasattr(creator, "setting_names"):
-        return ["observation", *creator.setting_names]
-    names: list[str] = []
+        names = dict.fromkeys(["observation", *creator.setting_names])
+        return [name for name in names if name != "render_mode"]
+    names = {}
     for layer in getattr(creator, "__mro__", [creator]):  # **settings go on to a base class
         if layer in (gymnasium.Env, object):
             break
         parameters = inspect.signature(layer).parameters.values()
-        names += [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
+        names |= dict.fromkeys(x.name for x in parameters if x.kind is not x.VAR_KEYWORD)
         if all(each.kind is not each.VAR_KEYWORD for each in parameters):
-            return [name for name in dict.fromkeys(names) if name != "render_mode"]
+            return [name for name in names if name != "render_mode"]
     return None
 
 

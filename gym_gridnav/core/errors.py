@@ -29,6 +29,10 @@ class LevelError(GridnavError):
     """A level is malformed, or cannot be won."""
 
 
+class RulesError(GridnavError):
+    """The rules of a user's game cannot be compiled, or do not return what they should."""
+
+
 class FileFormatError(GridnavError):
     """A file cannot be read as what it should be."""
 

@@ -1,9 +1,7 @@
 """``gridnav/KeyDoor-v0`` and its relatives: any ASCII level, under a legend that is data."""
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -13,38 +11,29 @@ from gym_gridnav.core.grid.direction import EIGHT_WAYS, FOUR_WAYS, Direction
 from gym_gridnav.core.grid.moves import MOTIONS
 from gym_gridnav.core.grid.painting import pixel_shape
 from gym_gridnav.core.limits import check_cells
-from gym_gridnav.envs.authoring.grid_env import Outcome, State
-from gym_gridnav.envs.authoring.hero_env import HeroEnv
-from gym_gridnav.envs.engine.base import NavigationEnv
+from gym_gridnav.envs.authoring.game_env import GameEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.step_limit import step_limit
-from gym_gridnav.envs.key_door_bridge import Bridge
 from gym_gridnav.io.levels import LevelSource, load_level
 from gym_gridnav.planners.key_door import KeyDoorExpert, shortest_win
 from gym_gridnav.sim.objects.world import GridObject
 from gym_gridnav.sim.tiles.config import OBSERVATIONS, KeyDoorConfig, LevelRecipe
 from gym_gridnav.sim.tiles.generate import most_rooms
 from gym_gridnav.sim.tiles.legend import (
-    BASIC_NAMES,
     FLOOR_LETTER,
-    HERO_WITH_KEY,
     LOCK_LETTERS,
     STANDARD_LEGEND,
     Tile,
     extended_legend,
 )
 from gym_gridnav.sim.tiles.simulation import KeyDoorSimulation
+from gym_gridnav.sim.tiles.state import KeyDoorState
 
-_GAME_METHODS = (
-    "get_init_state", "get_next_state", "get_gridstate", "get_info", "get_action_mask", "letter_of"
-)  # fmt: skip
+_GAME_METHODS = {"get_init_state", "get_next_state", "get_gridstate", "get_info", "get_action_mask"}
 
 
-class KeyDoorEnv(HeroEnv):
+class KeyDoorEnv(GameEnv):
     """Fetch the key, then reach the door. See ``docs/key-door.md``.
-
-    A subclass that overrides a game method runs in Python, through its overrides. Its states are
-    dicts of "world", "hero" and "keys", a frozenset of names.
 
     Args:
         level: rows, a multi-line string, a file, a bundled name, or "random".
@@ -63,6 +52,13 @@ class KeyDoorEnv(HeroEnv):
     """
 
     usual_max_steps = 0  # worked out from the level
+
+    def __init_subclass__(cls) -> None:
+        if ignored := sorted(_GAME_METHODS.intersection(dir(cls))):
+            raise TypeError(
+                f"KeyDoorEnv's rules are compiled, and would ignore {cls.__name__}.{ignored[0]}: "
+                "extend PythonKeyDoorEnv instead"
+            )
 
     def __init__(
         self,
@@ -111,59 +107,24 @@ class KeyDoorEnv(HeroEnv):
             step_reward=checks.number("step_reward", step_reward),
         )
         self.tile_names = config.tile_names
-        self.blocking = {tile.name for tile in tiles.values() if tile.blocks}
+        must_be_winnable = not checks.flag("allow_unwinnable", allow_unwinnable)
+        self.config = replace(config, max_steps=_step_limit(config, must_be_winnable))
+        super().__init__(CompiledEngine(KeyDoorSimulation(self.config, 1)), render_mode)
 
-        cls = type(self)
-        overridden = any(
-            getattr(cls, name) is not getattr(KeyDoorEnv, name) for name in _GAME_METHODS
-        )
-        # Overrides may offer a way to win that the legend does not know of.
-        checked = not checks.flag("allow_unwinnable", allow_unwinnable) and not overridden
-        self.config = replace(config, max_steps=_step_limit(config, checked))
-        if overridden:
-            limits = {"obs_radius": obs_radius, "max_steps": self.config.max_steps}
-            super().__init__(
-                observation=observation, pixel_size=pixel_size, render_mode=render_mode, **limits
-            )
-        else:
-            NavigationEnv.__init__(
-                self, CompiledEngine(KeyDoorSimulation(self.config, 1)), render_mode
-            )
-
-    def get_init_state(self) -> State:
-        return self._bridge.first_state(self.np_random)
-
-    def get_next_state(self, state: State, action: int) -> Outcome:
-        """The compiled rules. The state that is given stays as it is."""
-        return self._bridge.next_state(state, action)
-
-    def get_gridstate(self, state: State) -> tuple[Sequence[int], list[GridObject]]:
-        size, objects = super().get_gridstate(state)
-        if state["keys"]:
-            objects[-1] = objects[-1].moved_to(objects[-1].pos)
-            objects[-1].name = BASIC_NAMES[HERO_WITH_KEY]
-        return size, objects
-
-    def get_info(self, state: State) -> dict[str, Any]:
-        return {"has_key": bool(state["keys"]), **super().get_info(state)}
-
-    def get_action_mask(self, state: State) -> Sequence[bool]:
-        if type(self).get_next_state is not KeyDoorEnv.get_next_state:
-            return super().get_action_mask(state)  # The legend no longer says what is futile.
-        return self._bridge.action_mask(state)
+    def new_expert(self) -> Callable[[KeyDoorState], int]:
+        return KeyDoorExpert(self.config)
 
     def letter_of(self, thing: GridObject) -> str:
-        letters = dict(zip(self.config.tile_names, self.config.letters, strict=True))
-        return letters.get(thing.name) or super().letter_of(thing)
+        """How ``render_mode="ansi"`` shows a tile or the hero."""
+        return self.config.letters[self.config.tile_names.index(thing.name)]
 
-    def new_expert(self) -> Callable[[Any], int]:
-        if isinstance(self.engine, CompiledEngine):
-            return KeyDoorExpert(self.config)
-        return super().new_expert()
-
-    @functools.cached_property
-    def _bridge(self) -> Bridge:
-        return Bridge(self.config)
+    def _text(self) -> str:
+        level, shown = str(self.state), {}
+        for letter in set(level) - {FLOOR_LETTER, "\n"}:
+            name = self.config.tile_names[self.config.letters.index(letter)]
+            cell = divmod(level.index(letter), self.config.shape[1] + 1)
+            shown[ord(letter)] = self.letter_of(GridObject(name, cell))
+        return f"{level.translate(shown)}\n"
 
 
 class KeyDoorRoomsEnv(KeyDoorEnv):

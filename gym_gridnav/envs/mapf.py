@@ -11,7 +11,7 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.grid.generators import GENERATORS
-from gym_gridnav.core.grid.moves import COL_STEP, MOTIONS, ROW_STEP
+from gym_gridnav.core.grid.moves import MOTIONS
 from gym_gridnav.core.limits import MAX_AGENTS, check_cells
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine.base import NavigationEnv
@@ -126,10 +126,8 @@ class MAPFEnv(NavigationEnv):
 
     def _action_steps(self) -> dict[Step, Array]:
         """The keys move agent 0, and the others wait."""
-        steps = [(0, 0), *zip(ROW_STEP.tolist(), COL_STEP.tolist(), strict=True)]
         first_only = np.arange(self.num_agents) == 0
-        actions = range(self.config.directions + 1)
-        return {steps[action]: action * first_only for action in actions}
+        return {step: action * first_only for action, step in enumerate(self.config.actions.steps)}
 
     def _scene(self) -> Scene:
         scene = super()._scene()

@@ -10,9 +10,8 @@ from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.keys import Step
 from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.planners.maze import MazeExpert
-from gym_gridnav.sim.maze.config import OBSERVATIONS, MazeConfig
 from gym_gridnav.sim.maze.simulation import MazeSimulation
-from gym_gridnav.sim.maze.state import MazeState
+from gym_gridnav.sim.maze.state import OBSERVATIONS, MazeConfig, MazeState
 
 
 class MazeEnv(NavigationEnv):

@@ -1,17 +1,18 @@
-"""The ids that ``import gym_gridnav`` registers."""
+"""The ids that ``import gym_gridnav`` registers, and ``register`` for users' own."""
 
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec
 
 
 class Entry(NamedTuple):
     summary: str
     env_class: str
     settings: Mapping[str, Any] = MappingProxyType({})
-    compiled: bool = True  # and so with a native vector environment
+    compiled: bool = True
 
 
 ENVIRONMENTS = {
@@ -48,15 +49,41 @@ ENVIRONMENTS = {
 }
 
 
+def register(env_id: str, env_class: type, **settings: Any) -> None:
+    """Give a game of your own an id for ``gymnasium.make`` and ``make_vec``.
+
+    ``settings`` are the id's defaults for the class. Registering again replaces the id's game.
+    """
+    gymnasium.registry.pop(env_id, None)
+    _register(env_id, env_class, _VectorEntryPoint(env_class), settings)
+
+
+class _VectorEntryPoint(NamedTuple):
+    env_class: Any
+
+    def __call__(self, **settings: Any) -> Any:
+        from gym_gridnav.envs.vector import make_vector_env
+
+        return make_vector_env(self.env_class, **settings)
+
+
+def has_our_vector_env(spec: EnvSpec) -> bool:
+    point = spec.vector_entry_point
+    return isinstance(point, _VectorEntryPoint) or str(point).startswith("gym_gridnav.")
+
+
 def register_all() -> None:
-    for env_id, entry in ENVIRONMENTS.items():
-        vector_entry_point = f"gym_gridnav.envs.vector:{entry.env_class}"
-        gymnasium.register(
-            env_id,
-            entry_point=f"gym_gridnav.envs:{entry.env_class}",
-            vector_entry_point=vector_entry_point if entry.compiled else None,
-            kwargs=dict(entry.settings),
-            # The environments make both checks themselves, and each wrapper slows every step.
-            order_enforce=False,
-            disable_env_checker=True,
-        )
+    for env_id, (_, name, settings, _) in ENVIRONMENTS.items():
+        _register(env_id, f"gym_gridnav.envs:{name}", f"gym_gridnav.envs.vector:{name}", settings)
+
+
+def _register(env_id: str, single: Any, vector: Any, settings: Mapping[str, Any]) -> None:
+    gymnasium.register(
+        env_id,
+        entry_point=single,
+        vector_entry_point=vector,
+        kwargs=dict(settings),
+        # The environments make both checks themselves, and each wrapper slows every step.
+        order_enforce=False,
+        disable_env_checker=True,
+    )

@@ -12,7 +12,7 @@ from gym_gridnav.core.jit.intrinsics import select
 from gym_gridnav.sim.tiles.config import KeyDoorConfig
 from gym_gridnav.sim.tiles.rules import try_move
 from gym_gridnav.sim.tiles.simulation import KeyDoorSimulation
-from gym_gridnav.sim.tiles.state import KeyDoorState, Rules
+from gym_gridnav.sim.tiles.state import KeyDoorState, Tables
 
 MAX_SEARCH_STATES = 2**28
 
@@ -48,7 +48,7 @@ def shortest_win(simulation: KeyDoorSimulation) -> tuple[int, int] | None:
     seen[keys, cell], nodes[0] = True, (cell, keys, 0, 0)
     head, tail = 0, 1
     while head < tail:
-        head, tail, win = _search(world.rules, tiles, seen, nodes, head, tail)
+        head, tail, win = _search(world.tables, tiles, seen, nodes, head, tail)
         if win != _NOT_YET:
             _, _, first_action, depth = nodes.item(win)
             return depth, first_action
@@ -57,17 +57,17 @@ def shortest_win(simulation: KeyDoorSimulation) -> tuple[int, int] | None:
 
 @kernel
 def _search(
-    all_rules: Rules, tiles: Array, seen: Array, nodes: Record, head: int, tail: int
+    all_tables: Tables, tiles: Array, seen: Array, nodes: Record, head: int, tail: int
 ) -> tuple[int, int, int]:
     """Go on for a while; return the queue's new ends, and the winning node if there is one."""
-    rules = select(all_rules, 0)
+    tables = select(all_tables, 0)
     last = head + _NODES_PER_CALL
     while head < min(tail, last):
         parent = nodes[head]
         head += 1
-        for action in range(len(rules.steps)):
-            cell, tile = try_move(rules, tiles, parent.cell, parent.keys, action)
-            rule = rules.legend[tile]
+        for action in range(len(tables.steps)):
+            cell, tile = try_move(tables, tiles, parent.cell, parent.keys, action)
+            rule = tables.legend[tile]
             keys = parent.keys | rule.gives
             if not rule.wins and (rule.ends or seen[keys, cell]):
                 continue

@@ -6,7 +6,6 @@ import gymnasium
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch.actions import DiscreteActions
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.envs.engine.spaces import action_space, one_agents_view
 from gym_gridnav.envs.mapf import MAPFEnv
@@ -26,7 +25,7 @@ class OneAmongExperts(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Rec
             raise SettingError("OneAmongExperts wraps a MAPF environment")
         self._mapf = env.unwrapped
         self.agent = checks.integer("agent", agent, 0, self._mapf.num_agents - 1)
-        self._choices = DiscreteActions(self._mapf.config.directions)
+        self._choices = self._mapf.config.actions.for_agents()
         self.observation_space = one_agents_view(env.observation_space)
         self.action_space = action_space(self._choices)
 

@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gym_gridnav.envs import GridObject, KeyDoorEnv, Tile
+from gym_gridnav.envs import GridObject, KeyDoorEnv, PythonKeyDoorEnv, Tile
 from gym_gridnav.envs.vector import make_vector_env
 from gym_gridnav.io import load_level
 from gym_gridnav.io.levels import bundled_levels
 from tests.helpers import assert_same
-from tests.tiles.test_traces import ThroughPython
 
 WAIT, NORTH, EAST, SOUTH, WEST = range(5)
 ODD_TILES = {
@@ -100,7 +99,7 @@ def levels(draw):
 def test_any_level_and_legend_agree_with_the_naive_rules(level, rules, observation, seed):
     options = {"legend": ODD_TILES, "obs_radius": 2, "pixel_size": (11, 17), "max_steps": 999}
     env = KeyDoorEnv(level, *rules, observation, allow_unwinnable=True, **options)
-    twin = ThroughPython(level, *rules, observation, **options)
+    twin = PythonKeyDoorEnv(level, *rules, observation, allow_unwinnable=True, **options)
     legend, (board, hero), keys = env.config.legend, board_of(level), frozenset()
     if naive_shortest_win(env, board, hero) is None:
         with pytest.raises(ValueError, match="cannot be won"):
@@ -200,7 +199,7 @@ def test_random_levels_are_winnable_and_need_every_key(rows, cols, share, keys, 
     assert env.state.keys == 2**keys - 1
 
 
-@pytest.mark.parametrize("kind", [KeyDoorEnv, ThroughPython])
+@pytest.mark.parametrize("kind", [KeyDoorEnv, PythonKeyDoorEnv])
 def test_random_levels_take_actions_a_legend_and_a_step_reward(kind):
     legend = {"K": Tile("ruby", (9, 0, 0), gives="key", reward=5), "W": ODD_TILES["#"]}
     env = kind("random", actions=list("WESN"), legend=legend, step_reward=-0.25)
@@ -214,7 +213,7 @@ def test_random_levels_take_actions_a_legend_and_a_step_reward(kind):
 
 
 @pytest.mark.filterwarnings("ignore:.*after the episode ended")
-@pytest.mark.parametrize("kind", [KeyDoorEnv, ThroughPython])
+@pytest.mark.parametrize("kind", [KeyDoorEnv, PythonKeyDoorEnv])
 def test_the_dead_cannot_walk_on_and_win(kind):
     env = kind("HLG", allow_unwinnable=True)
     env.reset()
@@ -317,7 +316,7 @@ def test_impossible_states_are_refused():
         assert env.state == state
 
 
-class Bridged(KeyDoorEnv):
+class Bridged(PythonKeyDoorEnv):
     """A coin appears at the start, and waiting carries the hero over the lava."""
 
     def get_init_state(self):
@@ -332,10 +331,32 @@ class Bridged(KeyDoorEnv):
 
 
 def test_overrides_are_honoured_by_steps_the_expert_and_vector_envs():
-    env = Bridged("HL..KD")
+    settings = {"level": "HL..KD", "allow_unwinnable": True}
+    env = Bridged(**settings)
     env.reset()
     assert [env.step(env.expert_action())[1] for _ in range(4)] == [-2, 0.1, 0, 1]
-    spec = gymnasium.envs.registration.EnvSpec("Bridged-v0", Bridged, kwargs={"level": "HL..KD"})
-    for envs in (gymnasium.make_vec(spec, 2), make_vector_env(Bridged, 2, level="HL..KD")):
+    spec = gymnasium.envs.registration.EnvSpec("Bridged-v0", Bridged, kwargs=settings)
+    for envs in (gymnasium.make_vec(spec, 2), make_vector_env(Bridged, 2, **settings)):
         envs.reset(seed=0)
         assert envs.step([WAIT, EAST])[1].tolist() == [-2, -1]
+
+
+def test_an_override_that_compiled_rules_would_ignore_is_refused():
+    with pytest.raises(TypeError, match=r"Mine\.get_info: extend PythonKeyDoorEnv"):
+
+        class Mine(KeyDoorEnv):
+            def get_info(self, state):
+                return {}
+
+
+@pytest.mark.parametrize("kind", [KeyDoorEnv, PythonKeyDoorEnv])
+def test_other_letters_change_neither_the_engine_nor_the_check_for_a_win(kind):
+    class Lettered(kind):
+        def letter_of(self, thing):
+            return "#" if thing.name == "wall" else super().letter_of(thing)
+
+    env = Lettered("WH.KD", render_mode="ansi")
+    env.reset()
+    assert (env.render(), type(env.engine)) == ("#H.KD\n", type(kind().engine))
+    with pytest.raises(ValueError, match="cannot be won"):
+        Lettered("HWKD")

@@ -4,12 +4,7 @@ import json
 
 import pytest
 
-from gym_gridnav.envs import KeyDoorEnv, PlatformerEnv
-
-
-class ThroughPython(KeyDoorEnv):
-    def get_next_state(self, state, action):
-        return super().get_next_state(state, action)
+from gym_gridnav.envs import KeyDoorEnv, PlatformerEnv, PythonKeyDoorEnv
 
 
 def replay(env, start, trace):
@@ -25,7 +20,7 @@ def replay(env, start, trace):
     assert (ending or ("timeout" if truncated else "unfinished")) == trace["outcome"]
 
 
-@pytest.mark.parametrize("env_class", [KeyDoorEnv, ThroughPython])
+@pytest.mark.parametrize("env_class", [KeyDoorEnv, PythonKeyDoorEnv])
 def test_key_door(traces, env_class):
     files = list((traces / "hero").glob("keydoor_*.json"))
     assert files

@@ -6,22 +6,36 @@ rules one environment's view, without that axis. Arrays that carry nothing from 
 go in ``world.scratch``, which environments take turns to use, so that it stays in the CPU's cache.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.jit.compiler import inlined
+from gym_gridnav.core.jit.compiler import kernel
 from gym_gridnav.core.jit.intrinsics import select
 
 Outputs: TypeAlias = tuple[Array, ...]  # the arrays of an observation
 
 # What to do with each environment. A boolean "has ended" is the command for autoreset.
-STEP, RESET, OBSERVE, SKIP = range(4)
+STEP, RESET, OBSERVE, SKIP, STEP_UNSEEN = range(5)
 
 OUTCOME = {"t": np.int64, "reward": np.float64, "terminated": np.bool_, "truncated": np.bool_}
+
+
+class Rules(NamedTuple):
+    """Compiled functions of one environment's view of the world.
+
+    ``step`` sees the new time in ``episode.t``, and returns the reward and whether it terminated.
+    Once it has, nothing moves until the next reset.
+    """
+
+    reset: Callable[[Any], None]
+    step: Callable[[Any, Any], tuple[float, bool]]
+    observe: Callable[[Any, Any], None]
 
 
 def episode_type(**info: DTypeLike) -> np.dtype[np.void]:
@@ -30,51 +44,51 @@ def episode_type(**info: DTypeLike) -> np.dtype[np.void]:
 
 
 def common_arrays(
-    num_envs: int,
-    settings: np.dtype[np.void],
-    values: Mapping[str, Any],
-    episode: np.dtype[np.void],
+    num_envs: int, episode: np.dtype[np.void], config: Any, **derived: Any
 ) -> tuple[Record, Record, Array]:
-    """The first three fields of every world. The settings are picked from ``values`` by name."""
-    chosen = np.array([tuple(values[name] for name in settings.names or ())], settings)
-    return chosen, np.zeros(num_envs, episode), np.zeros((num_envs, 1), np.uint64)
+    """The first three fields of every world: ``settings``, ``episode`` and ``rng``."""
+    rng = np.zeros((num_envs, 1), np.uint64)
+    return settings_of(config, **derived), np.zeros(num_envs, episode), rng
 
 
-@inlined
-def advance(
-    reset: Callable[[Any], None],
-    step: Callable[[Any, Any], tuple[float, bool]],
-    observe: Callable[[Any, Any], None],
-    worlds: Any,
-    commands: Array,
-    actions: Array,
-    observations: Outputs,
-    first: int,
-    last: int,
-) -> None:
-    """Carry out the commands of environments ``first`` to ``last - 1`` and observe them.
+def settings_of(config: Any, **derived: Any) -> Record:
+    """One record of the numbers and flags that a dataclass declares, and of ``derived``."""
+    fields = [each for each in dataclasses.fields(config) if each.type in (bool, int, float)]
+    declared = {each.name: np.array(getattr(config, each.name), each.type) for each in fields}
+    values = declared | {name: np.asarray(value) for name, value in derived.items()}
+    layout = record_type(**{name: (value.dtype, value.shape) for name, value in values.items()})
+    return np.array([tuple(values.values())], layout)
 
-    ``step`` sees the new time in ``episode.t`` and returns the reward and whether it terminated.
-    Once it has, nothing moves until the next reset.
-    """
-    for env in range(first, last):
-        command = commands[env]
-        if command == SKIP:
-            continue
-        world = select(worlds, env)
-        episode = world.episode
-        if command == STEP and episode.terminated:
-            episode.reward = 0.0
-        elif command == STEP:
-            episode.t += 1
-            reward, terminated = step(world, actions[env])
-            episode.reward = reward
-            episode.terminated = terminated
-            episode.truncated = not terminated and episode.t >= world.settings.max_steps
-        elif command == RESET:
-            episode.t = 0
-            episode.reward = 0.0
-            episode.terminated = False
-            episode.truncated = False
-            reset(world)
-        observe(world, select(observations, env))
+
+@functools.cache
+def batch_kernel(rules: Rules) -> Callable[..., None]:
+    reset, step, observe = rules
+
+    def advance(
+        worlds: Any, commands: Array, actions: Array, observations: Outputs, first: int, last: int
+    ) -> None:
+        """Carry out the commands of environments ``first`` to ``last - 1``, and observe them."""
+        for env in range(first, last):
+            command = commands[env]
+            if command == SKIP:
+                continue
+            world = select(worlds, env)
+            episode = world.episode
+            if command == RESET:
+                episode.t = 0
+                episode.reward = 0.0
+                episode.terminated = False
+                episode.truncated = False
+                reset(world)
+            elif command != OBSERVE and episode.terminated:
+                episode.reward = 0.0
+            elif command != OBSERVE:
+                episode.t += 1
+                reward, terminated = step(world, actions[env])
+                episode.reward = reward
+                episode.terminated = terminated
+                episode.truncated = not terminated and episode.t >= world.settings.max_steps
+            if command != STEP_UNSEEN:
+                observe(world, select(observations, env))
+
+    return kernel(advance, named_after=observe)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.actions import ContinuousActions, DiscreteActions
-from gym_gridnav.core.batch.loop import OUTCOME, RESET
+from gym_gridnav.core.batch.loop import OBSERVE, OUTCOME, RESET, Rules, batch_kernel
 from gym_gridnav.core.batch.snapshot import Snapshot
 from gym_gridnav.core.errors import SettingError, StateError
 from gym_gridnav.core.jit.compiler import specialised
@@ -27,16 +27,14 @@ Stepper: TypeAlias = Callable[[tuple[Array, ...], int, int], None]
 
 
 class Part(NamedTuple):
-    """One array of an observation. An observation of several parts is a dict by ``name``.
-
-    An int8 part is binary.
-    """
+    """One array of an observation. An observation of several parts is a dict by ``name``."""
 
     name: str
     shape: tuple[int, ...]
     dtype: type[np.generic]
     high: ArrayLike
     low: ArrayLike = 0
+    binary: bool = False  # a MultiBinary rather than a Box
 
 
 class Simulation(ABC, Generic[Config, State]):
@@ -50,12 +48,12 @@ class Simulation(ABC, Generic[Config, State]):
         self,
         config: Config,
         world: Any,
-        kernel: Callable[..., None],
+        rules: Rules,
         parts: tuple[Part, ...],
         action_set: DiscreteActions | ContinuousActions,
         info_arrays: Mapping[str, Array] = MappingProxyType({}),
     ) -> None:
-        """``kernel`` wraps ``core.batch.loop.advance``; ``info_arrays`` are live views of ``world``."""
+        """``info_arrays`` are live views of ``world``."""
         self.config, self.world, self.parts, self.action_set = config, world, parts, action_set
         self.num_envs = len(world.episode)
         self.info_scalars: tuple[str, ...] = world.episode.dtype.names[len(OUTCOME) :]
@@ -67,7 +65,7 @@ class Simulation(ABC, Generic[Config, State]):
         self.commands = np.full(self.num_envs, RESET, np.uint8)
         self.actions: Array = np.zeros((self.num_envs, *action_set.shape), action_set.dtype)
         self.started = np.zeros(self.num_envs, np.bool_)
-        self._kernel = kernel
+        self._kernel = batch_kernel(rules)
         self._part_names = [part.name for part in parts]
         self._layout = [((self.num_envs, *part.shape), np.dtype(part.dtype)) for part in parts]
         size = sum(math.prod(shape) * dtype.itemsize for shape, dtype in self._layout)
@@ -103,6 +101,11 @@ class Simulation(ABC, Generic[Config, State]):
         if len(arrays) == 1:
             return arrays[0][env]
         return {name: array[env] for name, array in zip(self._part_names, arrays)}  # noqa: B905
+
+    def observe(self, env: int) -> Any:
+        self.commands[env] = OBSERVE
+        self.advance(arrays := self.new_observations(), env, env + 1)
+        return self.observation_of(arrays, env)
 
     @functools.cached_property
     def advance(self) -> Stepper:

@@ -23,19 +23,21 @@ def array_field(dtype: DTypeLike, *shape: int | str) -> Any:
 
 
 def integer_field(high: int = MAX_STEPS) -> Any:
-    return _scalar_field(lambda name, value: checks.integer(name, value, 0, high))
+    return checked_field(lambda name, value: checks.integer(name, value, 0, high))
 
 
 def number_field() -> Any:
-    return _scalar_field(checks.number)
+    return checked_field(checks.number)
 
 
 def flag_field() -> Any:
-    return _scalar_field(checks.flag)
+    return checked_field(checks.flag)
 
 
-def _scalar_field(check: Callable[[str, Any], Any]) -> Any:
-    return dataclasses.field(metadata={"check": lambda name, value, _: check(name, value)})
+def checked_field(check: Callable[[str, Any], Any], **metadata: Any) -> Any:
+    return dataclasses.field(
+        metadata={"check": lambda name, value, _: check(name, value), **metadata}
+    )
 
 
 def _checked_array(

@@ -9,7 +9,7 @@ from gym_gridnav.core.grid.moves import fill_exits, has, offset, pop_direction
 from gym_gridnav.core.jit.compiler import helper, kernel
 
 UNSEEN = -1
-_NO_LEVEL = 255
+_NO_LEVEL, _LEVELS = 255, 128
 
 
 @kernel
@@ -68,6 +68,12 @@ def smooth_distances(grid: Array, sources: Array) -> Array:
 
 
 @helper
+def _either(condition: bool, if_true: int, if_false: int) -> int:
+    """A conditional expression in arithmetic, which the compiler cannot turn into a branch."""
+    return if_false - condition * (if_false - if_true)
+
+
+@helper
 def fill_flow(
     flow: Array,
     columns: Array | None,
@@ -82,14 +88,14 @@ def fill_flow(
 
     They go to ``flow[columns[cell]]``, or ``flow[cell]`` without ``columns``. ``levels`` (uint8)
     and ``queue`` (uint32) are scratch space for every cell of a map that has a margin.
-    Neighbours' distances differ by at most one,
-    so they need only be known modulo 128, however long the way.
+    A cell's *level* is its distance modulo ``_LEVELS``, which is enough however long the way,
+    because neighbours' distances differ by at most one.
     """
     levels[:] = _NO_LEVEL
     levels[goal], queue[0] = 0, goal
     head, tail, level = np.uint64(0), np.uint64(1), 0
     while head < tail:
-        previous, following = (level - 1) & 127, (level + 1) & 127
+        previous, following = (level - 1) % _LEVELS, (level + 1) % _LEVELS
         level_end, level = tail, level + 1
         while head < level_end:
             cell = queue[head]
@@ -102,9 +108,9 @@ def fill_flow(
                     found = levels[neighbour]
                     fresh = (found == _NO_LEVEL) & has(ways, direction)
                     nearer |= (found == previous) << direction
-                    queue[tail] = neighbour
+                    queue[tail] = neighbour  # It stays only if the tail moves on.
                     tail += np.uint64(fresh)
-                    levels[neighbour] = found - fresh * (_NO_LEVEL - following)
+                    levels[neighbour] = _either(fresh, following, found)
             if columns is None:
                 flow[cell] = nearer & ways
             else:

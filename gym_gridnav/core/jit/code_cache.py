@@ -6,6 +6,7 @@ and its code separately, and on Windows hangs in a folder that it may not write 
 
 import hashlib
 import pickle
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import suppress
@@ -32,7 +33,7 @@ class CodeCache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
         for file in self._files(signature, context):
-            with suppress(OSError):
+            with suppress(OSError, ImportError):  # Loading imports the helpers' modules by name.
                 stored = file.read_bytes()
                 seal, code = stored[:_SEAL_BYTES], stored[_SEAL_BYTES:]
                 if seal == self._seal(signature, code):
@@ -62,7 +63,7 @@ class CodeCache(NullCache):
         processor, config = context.codegen().magic_tuple(), numba.config
         variant = f"{self._source} {signature} {processor} {config.BOUNDSCHECK} {config.PYVERSION}"
         digest = hashlib.sha256(variant.encode(errors="replace")).hexdigest()
-        name = f"{self._dispatcher.__name__}-{digest[:16]}.nbc"
+        name = re.sub(r"[^\w.-]", "", f"{self._dispatcher.__name__}-{digest[:16]}.nbc")
         if config.CACHE_DIR:
             yield Path(config.CACHE_DIR, "gym_gridnav", name)
             return

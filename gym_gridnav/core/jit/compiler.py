@@ -11,6 +11,7 @@ import numba
 from numba._dispatcher import compute_fingerprint
 from numba.extending import register_jitable
 
+from gym_gridnav.core.jit import uncompiled
 from gym_gridnav.core.jit.code_cache import CodeCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -19,8 +20,16 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _machine_code: dict[tuple[object, bytes], object] = {}
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+def kernel(function: Function, named_after: Callable[..., Any] | None = None) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk.
+
+    Closures of one function need names of their own, or their files and symbols would clash.
+    """
+    if uncompiled.IS_ON:
+        return cast(Function, uncompiled.like_compiled(function))
+    if named_after is not None:
+        function.__name__ += f"-{named_after.__module__}.{named_after.__name__}"
+        function.__qualname__ += f".{named_after.__module__}.{named_after.__qualname__}"
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = CodeCache(dispatcher)
     return cast(Function, dispatcher)
@@ -46,6 +55,8 @@ def specialised(function: Function, *arguments: object) -> Function:
     This skips numba's type dispatch, which takes longer than a small step. Nothing checks the
     types of later calls, so pass only arrays that were made the same way.
     """
+    if uncompiled.IS_ON:
+        return function
     # The dispatch tells types apart in this way too. Working them out is far slower.
     key = function, compute_fingerprint(cast(Any, arguments))
     if key not in _machine_code:

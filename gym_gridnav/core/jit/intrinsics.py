@@ -1,19 +1,22 @@
 """The few operations that numba cannot express, or not quickly, in plain Python."""
 
 import operator
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import impl_ret_borrowed
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.jit import uncompiled
 
 Batch = TypeVar("Batch")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 BLOCK = 16
 
@@ -73,25 +76,56 @@ def _copy_block(typing_context: Any, target: Any, at: Any, source: Any, start: A
     return None
 
 
-if TYPE_CHECKING:
+def _lowest_bit(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
 
-    def select(batch: Batch, env: int) -> Batch:
-        """One environment's view of a tuple of batched arrays, nested or not.
+    return types.int64(types.int64), generate
 
-        An array whose first axis has length 1 is shared by the whole batch.
-        """
 
-    def flat(array: Array) -> Array:
-        """A 1-D view of a contiguous array. numba's ``reshape`` calls into C each time."""
+def _unsigned(typing_context: Any, value: Any) -> Any:
+    return types.uint64(types.int64), lambda context, builder, signature, arguments: arguments[0]
 
-    def copy_block(target: Array, at: int, source: Array, start: int) -> None:
-        """Copy ``BLOCK`` bytes in one instruction. Offsets count from each array's first byte."""
 
-    def lowest_bit(bits: int) -> int:
-        """The index of the lowest set bit."""
+def _compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:
+    def choose(plain: Function) -> Function:
+        return plain if uncompiled.IS_ON else cast(Function, intrinsic(definition))
 
-else:
-    select = intrinsic(_select)
-    flat = intrinsic(_flat)
-    copy_block = intrinsic(_copy_block)
-    lowest_bit = trailing_zeros
+    return choose
+
+
+@_compiled_as(_select)
+def select(batch: Batch, env: int) -> Batch:
+    """One environment's view of a tuple of batched arrays, nested or not.
+
+    An array whose first axis has length 1 is shared by the whole batch.
+    """
+    whole: Any = batch
+    if isinstance(whole, tuple):
+        return cast(Batch, getattr(whole, "_make", tuple)(select(each, env) for each in whole))
+    return whole[0 if len(whole) == 1 else env]
+
+
+@_compiled_as(_flat)
+def flat(array: Array) -> Array:
+    """A 1-D view of a contiguous array. numba's ``reshape`` calls into C each time."""
+    return array.reshape(-1)
+
+
+@_compiled_as(_copy_block)
+def copy_block(target: Array, at: int, source: Array, start: int) -> None:
+    """Copy ``BLOCK`` bytes in one instruction. Offsets count from each array's first byte."""
+    offsets = np.arange(BLOCK)
+    flat(target)[at + offsets] = flat(source)[start + offsets]
+
+
+@_compiled_as(_lowest_bit)
+def lowest_bit(bits: int) -> int:
+    """The index of the lowest set bit."""
+    return int(bits & -bits).bit_length() - 1
+
+
+@_compiled_as(_unsigned)
+def unsigned(value: int) -> int:
+    """As an index, this skips the test for a negative one. Compared, a negative one is huge."""
+    return int(value) % 2**64

@@ -17,8 +17,7 @@ def new_rng(*entropy: int) -> Array:
 
 @helper
 def draw_bits(rng: Array) -> np.uint64:
-    rng[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = rng[0]
+    rng[0] = bits = np.uint64(rng[0]) + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))

@@ -39,18 +39,22 @@ def globals_read(function: FunctionType) -> dict[str, Any]:
     return {name: known[name] for name in _global_names(function.__code__) if name in known}
 
 
+def attributes_read(module: ModuleType, function: FunctionType) -> dict[str, Any]:
+    """Those that the function may read as ``module.name``."""
+    names = [name for code in codes_in(function.__code__) for name in code.co_names]
+    return {name: getattr(module, name) for name in names if hasattr(module, name)}
+
+
+def codes_in(code: CodeType) -> list[CodeType]:
+    """A function's code, and that of the functions and comprehensions in it."""
+    inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return [code, *(each for constant in inner for each in codes_in(constant))]
+
+
 @functools.cache
-def _global_names(code: CodeType) -> list[str]:
-    own = [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"]
-    return own + [name for inner in _inner(code) for name in _global_names(inner)]
-
-
-def _all_names(code: CodeType) -> list[str]:
-    return [*code.co_names, *(name for inner in _inner(code) for name in _all_names(inner))]
-
-
-def _inner(code: CodeType) -> list[CodeType]:
-    return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+def _global_names(outer: CodeType) -> list[str]:
+    steps = (step for code in codes_in(outer) for step in dis.get_instructions(code))
+    return [step.argval for step in steps if step.opname == "LOAD_GLOBAL"]
 
 
 def _parts(value: Any, seen: dict[object, int]) -> Iterator[object]:
@@ -72,13 +76,13 @@ def _parts(value: Any, seen: dict[object, int]) -> Iterator[object]:
 def _function_members(function: FunctionType) -> list[Any]:
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
     read = [*enclosed, *globals_read(function).values()]
-    names = dict.fromkeys(_all_names(function.__code__))
-    modules = {}
-    for each in read:  # `module.name` reads it too. The list grows meanwhile.
+    modules = set()
+    for each in read:  # The list grows meanwhile.
         if isinstance(each, ModuleType) and not is_library(each) and each not in modules:
-            modules[each] = [vars(each)[name] for name in names if name in vars(each)]
-            read += modules[each]
-    return [function.__code__, function.__defaults__, function.__kwdefaults__, read]
+            modules.add(each)
+            read += attributes_read(each, function).values()
+    defaults = function.__defaults__, function.__kwdefaults__
+    return [function.__module__, function.__code__, defaults, read]
 
 
 def _members(value: Any) -> list[Any] | None:
@@ -96,8 +100,12 @@ def _members(value: Any) -> list[Any] | None:
             return [value.__name__]
         case enum.EnumType():
             return list(value)
+        case enum.Enum():
+            return [value.name, value.value]
         case type() if hasattr(value, "_fields"):
             return [value._fields, value.__new__.__defaults__]
+        case np.dtype():
+            return [repr(value)]
         case numba.types.BaseTuple():  # Its name leaves out those of its fields.
             return [getattr(value, "fields", ()), value.types]
         case numba.core.dispatcher.Dispatcher():

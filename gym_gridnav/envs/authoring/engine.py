@@ -1,9 +1,8 @@
 """Runs a game through its three methods."""
 
 import copy
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -12,36 +11,25 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.actions import DiscreteActions
 from gym_gridnav.core.errors import GridnavError, StateError
 from gym_gridnav.core.scene import Scene
+from gym_gridnav.envs.authoring.game import PythonGame
 from gym_gridnav.envs.authoring.observer import Observer
-from gym_gridnav.envs.authoring.state import GameState, check_game
 from gym_gridnav.envs.engine import spaces
 from gym_gridnav.envs.engine.interface import Engine, Transition
+from gym_gridnav.sim.objects.scene import objects_scene
+from gym_gridnav.sim.objects.state import GameState, check_game
 from gym_gridnav.sim.objects.world import GridObject
 from gym_gridnav.sim.tiles.legend import BASIC_NAMES, HERO
-from gym_gridnav.sim.tiles.scene import objects_scene
-
-if TYPE_CHECKING:
-    from gym_gridnav.envs.authoring.grid_env import GridEnv
-
-
-@contextmanager
-def borrowed_randomness(game: "GridEnv") -> Iterator[None]:
-    """Let a game run on a fixed stream, and then give it back its own untouched."""
-    own = game._np_random, game._np_random_seed
-    game.np_random = np.random.default_rng(0)
-    try:
-        yield
-    finally:
-        game._np_random, game._np_random_seed = own
 
 
 class PythonEngine(Engine):
+    action_set: DiscreteActions
+
     def __init__(
-        self, game: "GridEnv", observation: str, radius: int, pixel_size: object, max_steps: int
+        self, game: PythonGame, observation: str, radius: int, pixel_size: object, max_steps: int
     ) -> None:
         self._game, self.max_steps = game, max_steps
         self._last_info: dict[str, Any] = {}  # of an episode that has terminated
-        with borrowed_randomness(game):
+        with game.borrowed_randomness():
             first = self._first_state()
             size, objects = game.get_gridstate(first)
         self._first_keys = set(first)
@@ -50,9 +38,9 @@ class PythonEngine(Engine):
         size = checks.integer_pair("the grid's size", size, 1)
         self._observer = Observer(observation, size, game.tile_names, radius, pixel_size)
         count = checks.integer("the number of actions", len(game.actions), 1)
-        self._actions = DiscreteActions(count - 1)
+        self.action_set = DiscreteActions(count - 1)
         self.observation_space = spaces.observation_space((self._observer.part,))
-        self.action_space = spaces.action_space(self._actions)
+        self.action_space = spaces.action_space(self.action_set)
 
     def check_options(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
         return checks.reset_options(options, {})
@@ -67,7 +55,7 @@ class PythonEngine(Engine):
         return self.observe(), {"is_success": False, **self._game.get_info(self._state)}
 
     def step(self, action: Any) -> Transition:
-        action = self._actions.one(action)
+        action = self.action_set.one(action)
         if self._terminated:
             return self.observe(), 0.0, True, False, copy.deepcopy(self._last_info)
         self._state, reward, self._terminated, info = self._advance(self._state, action)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from gym_gridnav.core.grid.direction import Direction
-from gym_gridnav.envs.authoring.grid_env import GridEnv, State
+from gym_gridnav.envs.authoring.game import State
+from gym_gridnav.envs.authoring.grid_env import GridEnv
 from gym_gridnav.io.levels import LevelSource, read_sketch
 from gym_gridnav.sim.objects.world import Cell, GridObject, GridWorld
 from gym_gridnav.sim.tiles.legend import FLOOR_LETTER, HERO_COLOUR, HERO_LETTER

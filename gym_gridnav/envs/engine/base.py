@@ -160,7 +160,7 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
             return self.frame()
         if self.render_mode == "ansi":
             self._require_reset()
-            return self.engine.text()
+            return self._text()
         if self.render_mode == "human":
             frame = self.frame()
             if self._window is None:
@@ -179,6 +179,9 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
 
     def _scene(self) -> Scene:
         return self.engine.scene()
+
+    def _text(self) -> str:
+        return self.engine.text()
 
     def _require_reset(self) -> None:
         if not self._started:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch.loop import OBSERVE, OUTCOME, RESET, STEP
+from gym_gridnav.core.batch.loop import OUTCOME, RESET, STEP
 from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine import spaces
@@ -27,7 +27,7 @@ class CompiledEngine(Engine):
         self.simulation = simulation
         self.observation_space = spaces.observation_space(simulation.parts)
         self.action_space = spaces.action_space(simulation.action_set)
-        self.max_steps = simulation.max_steps
+        self.action_set, self.max_steps = simulation.action_set, simulation.max_steps
 
     @functools.cached_property
     def step(self) -> Callable[[Any], Transition]:  # type: ignore[override]
@@ -89,7 +89,7 @@ class CompiledEngine(Engine):
         return observation, info
 
     def observe(self) -> Any:
-        return self.run(None, OBSERVE)[0]
+        return self.simulation.observe(0)
 
     def snapshot(self) -> Any:
         return self.simulation.snapshot(0)

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import Space
 
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch.actions import ContinuousActions, DiscreteActions
 from gym_gridnav.core.scene import Scene
 
 Transition: TypeAlias = tuple[Any, float, bool, bool, dict[str, Any]]
@@ -16,6 +17,7 @@ Transition: TypeAlias = tuple[Any, float, bool, bool, dict[str, Any]]
 class Engine(ABC):
     observation_space: Space[Any]
     action_space: Space[Any]
+    action_set: DiscreteActions | ContinuousActions
     max_steps: int
     step: Callable[[Any], Transition]  # An attribute, so that an engine can prepare a quick one.
 

@@ -1,5 +1,6 @@
 """Gymnasium spaces for what a simulation declares."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,23 @@ def observation_space(parts: tuple[Part, ...]) -> spaces.Space[Any]:
     return spaces.Dict({part.name: _part_space(part) for part in parts})
 
 
+def parts_of(space: Any) -> tuple[Part, ...]:
+    """The reverse of ``observation_space``, for what a user declared."""
+    is_dict = isinstance(space, Mapping)
+    if is_dict and len(space) < 2:
+        raise SettingError("observation_space needs two keys or more; give a single space alone")
+    return tuple(_part(*each) for each in (space if is_dict else {"out": space}).items())
+
+
+def _part(name: str, space: object) -> Part:
+    if isinstance(space, spaces.MultiBinary):
+        return Part(name, space.shape, np.int8, 1, binary=True)
+    if isinstance(space, spaces.Box) and space.shape and space.dtype != np.float16:
+        return Part(name, space.shape, space.low.dtype.type, space.high, space.low)
+    wanted = "a Box with at least one axis, a MultiBinary, or a dict of them"
+    raise SettingError(f"observation_space must be {wanted}, not {space!r}")
+
+
 def action_space(actions: DiscreteActions | ContinuousActions) -> spaces.Space[Any]:
     if isinstance(actions, ContinuousActions):
         return spaces.Box(-1, 1, actions.shape, np.float32)
@@ -26,7 +44,7 @@ def action_space(actions: DiscreteActions | ContinuousActions) -> spaces.Space[A
 
 
 def _part_space(part: Part) -> spaces.Space[Any]:
-    if part.dtype is np.int8:
+    if part.binary:
         return spaces.MultiBinary(part.shape)
     low, high = (np.full(part.shape, bound, part.dtype) for bound in (part.low, part.high))
     return spaces.Box(low, high, dtype=part.dtype)

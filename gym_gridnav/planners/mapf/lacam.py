@@ -5,12 +5,12 @@ to a configuration, it forces the moves of one agent, then of two, and so on, so
 every successor: it is complete, and running out of configurations proves that there is no plan.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.grid.moves import has
+from gym_gridnav.core.grid.moves import has, pop_direction
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.jit.random import draw_below
 from gym_gridnav.planners.mapf.board import Board
@@ -24,10 +24,12 @@ _AGENT_STEPS_PER_CALL = 100_000
 _MEMORY_BYTES = 4 * 2**30  # Past this the search gives up, as it does when time runs out.
 _RESTART_ODDS = 1000
 _NONE = -1
+_SHUFFLE_BITS = 16  # of a node's hash, for each agent's order of moves
 
-# The paper's tree of constraints is visited breadth first, so two counters stand for it: how many
-# agents are forced, and which combination of their moves is next.
-_NODE = record_type(hash=np.int64, combination=np.int64, forced=np.int32, parent=np.int32)
+# The paper gives each node a tree of constraints, whose level d forces the moves of the first d
+# agents, and visits it breadth first. Two counters stand for that queue: the level being visited,
+# and the number of the next constraint on it.
+_NODE = record_type(hash=np.int64, constraint=np.int64, level=np.int32, parent=np.int32)
 _PROGRESS = record_type(nodes=np.int64, open=np.int64, current=np.int64, goal=np.int64)
 
 
@@ -101,7 +103,7 @@ def _search(
     """Try up to ``steps`` successors, while there is room for them; return how many it was."""
     progress, agents = tree.progress[0], len(farthest_first)
     for step in range(steps):
-        while tree.nodes[progress.current].forced > agents:
+        while tree.nodes[progress.current].level > agents:  # It has no successor left.
             if progress.current == tree.open[progress.open - 1]:
                 progress.open -= 1
                 if progress.open == 0:
@@ -112,7 +114,7 @@ def _search(
 
         parent, new = progress.current, progress.nodes
         cells, order = tree.cells[parent], tree.orders[parent]
-        count = _next_constraints(board, tree.nodes[parent], cells, order, forced)
+        count = _next_constraint(board, tree.nodes[parent], cells, order, forced)
         if not plan_step(board, traffic, cells, tree.cells[new], order, forced[:count], rng):
             continue
         known = _add(board, tree, parent)
@@ -124,25 +126,38 @@ def _search(
 
 
 @helper
-def _next_constraints(board: Board, node: Record, cells: Array, order: Array, forced: Array) -> int:
-    """Write out the node's next combination of forced moves, and return its length."""
-    count, rest, is_last = node.forced, node.combination, True
-    for rank in range(count):
+def _next_constraint(board: Board, node: Record, cells: Array, order: Array, forced: Array) -> int:
+    """Write out the moves that the node's next constraint forces, and return how many they are.
+
+    A constraint's number has a digit for each forced agent, in the base of that agent's options.
+    """
+    level, digits, ends_level = node.level, node.constraint, True
+    for rank in range(level):
         moves = board.exits[cells[order[rank]]] | 1 << WAIT
-        options = 0
-        for move in range(WAIT + 1):
-            options += has(moves, move)
-        rest, digit = divmod(rest, options)
-        is_last &= digit == options - 1
-        skip = (digit + (node.hash >> rank % 48 & 0xFFFF)) % options  # in an order of its own
-        for move in range(WAIT + 1):
-            if has(moves, move):
-                if skip == 0:
-                    forced[rank] = move
-                skip -= 1
-    node.combination = 0 if is_last else node.combination + 1
-    node.forced += is_last
+        options = _count(moves)
+        digits, digit = divmod(digits, options)
+        ends_level &= digit == options - 1
+        # The paper shuffles each agent's options. Starting at a place of the node's own will do.
+        first = node.hash >> rank % (64 - _SHUFFLE_BITS) & (1 << _SHUFFLE_BITS) - 1
+        forced[rank] = _nth(moves, (first + digit) % options)
+    node.level, node.constraint = (level + 1, 0) if ends_level else (level, node.constraint + 1)
+    return level
+
+
+@helper
+def _count(moves: int) -> int:
+    count = 0
+    for move in range(WAIT + 1):
+        count += has(moves, move)
     return count
+
+
+@helper
+def _nth(moves: int, index: int) -> int:
+    move, later = pop_direction(moves)
+    for _ in range(index):
+        move, later = pop_direction(later)
+    return move
 
 
 @helper
@@ -174,7 +189,7 @@ def _add(board: Board, tree: _Tree, parent: int) -> int:
     new = progress.nodes
     cells, digest, away = tree.cells[new], 0, 0
     for agent in range(len(cells)):
-        mixed = (cells[agent] + (agent << 32)) * 0x2545F4914F6CDD1D
+        mixed: Any = np.int64(cells[agent] + (agent << 32)) * 0x2545F4914F6CDD1D
         digest += (mixed ^ mixed >> 29) * 0x1B873593CC9E2D51
         away += cells[agent] != board.goals[agent]
     slot = _first_slot(tree, digest)
@@ -184,7 +199,7 @@ def _add(board: Board, tree: _Tree, parent: int) -> int:
             return other
         slot = (slot + 1) & (len(tree.table) - 1)
     node = tree.nodes[new]
-    node.hash, node.parent, node.forced, node.combination = digest, parent, 0, 0
+    node.hash, node.parent, node.level, node.constraint = digest, parent, 0, 0
     tree.table[slot] = tree.open[progress.open] = new
     progress.nodes += 1
     progress.open += 1

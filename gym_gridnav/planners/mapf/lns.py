@@ -16,7 +16,7 @@ from gym_gridnav.core.jit.random import draw_below, draw_uniform
 from gym_gridnav.planners.mapf.board import Board
 from gym_gridnav.planners.mapf.budget import Budget
 from gym_gridnav.planners.mapf.neighbourhoods import AT_RANDOM, IN_THE_WAY, NEARBY, choose_group
-from gym_gridnav.planners.mapf.sipp import Frontier, find_path
+from gym_gridnav.planners.mapf.sipp import NO_PATH, OUT_OF_NODES, Frontier, find_path
 from gym_gridnav.planners.mapf.timetable import Timetable, book, cancel
 
 _MEMORY_BYTES = 4 * 2**30  # A plan whose timetable would take more is left as it is.
@@ -60,15 +60,14 @@ def refine(
         or not budget.allows_more()
     ):
         return plan
-    table = Timetable.blank(board, horizon, bound + excess)
-    table.paths[:, : len(plan)], table.costs[:] = plan.T, costs
+    table = Timetable.of(board, plan, costs, horizon)
     batch = max(1, _WORK_PER_CALL // len(plan))
     for first in range(0, len(costs), batch):
         if not budget.in_time():
             return plan
         _book_all(board, table, first, min(first + batch, len(costs)))
 
-    frontier = Frontier.of(table)
+    frontier = Frontier.of(table.reserved)
     workshop = _Workshop(
         distances,
         np.array([(*strategy, 1, 1) for strategy in _STRATEGIES], _STRATEGY),
@@ -148,10 +147,14 @@ def _replan(
     while planned < size and work < 2 * _WORK_PER_CALL:
         agent = group[planned]
         limit = min(distances[agent] + slack, table.paths.shape[1] - 1)
-        found, nodes = find_path(board, table, frontier, agent, distances[agent], limit, rng)
+        path, distance = table.paths[agent], distances[agent]
+        cost, nodes = find_path(
+            board, table.reserved, frontier, agent, path[0], distance, limit, rng, path
+        )
         work += nodes
-        if not found:
+        if cost in (NO_PATH, OUT_OF_NODES):  # Either way, the group keeps its old paths.
             break
+        table.costs[agent] = cost
         book(board, table, agent)
         slack -= table.costs[agent] - distances[agent]
         planned += 1

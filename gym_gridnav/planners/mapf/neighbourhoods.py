@@ -7,7 +7,8 @@ from gym_gridnav.core.grid.moves import has, offset
 from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.core.jit.random import draw_below, draw_between
 from gym_gridnav.planners.mapf.board import NOBODY, Board, distance_change, flow_at
-from gym_gridnav.planners.mapf.timetable import Timetable, occupant
+from gym_gridnav.planners.mapf.reservations import occupant
+from gym_gridnav.planners.mapf.timetable import Timetable
 
 IN_THE_WAY, NEARBY, AT_RANDOM = KINDS = range(3)
 
@@ -76,9 +77,9 @@ def _add_blockers(
         flow = flow_at(board, agent, cell)
         if flow:
             cell += offset(_draw_direction(flow, rng), board.stride)
-            count = _add(group, count, occupant(table, board.free_index[cell], t))
+            count = _add(group, count, occupant(table.reserved, board.free_index[cell], t))
         t += 1
-        count = _add(group, count, occupant(table, board.free_index[cell], t))
+        count = _add(group, count, occupant(table.reserved, board.free_index[cell], t))
     return count
 
 
@@ -92,7 +93,7 @@ def _add_bystanders(
     for _ in range(8 * len(group)):
         cell += offset(_draw_direction(board.exits[cell], rng), board.stride)
         t = max(0, t + draw_between(rng, -2, 2))
-        count = _add(group, count, occupant(table, board.free_index[cell], t))
+        count = _add(group, count, occupant(table.reserved, board.free_index[cell], t))
     return count
 
 

@@ -24,6 +24,11 @@ from gym_gridnav.planners.mapf.swap import swap_partner
 
 WAIT = 8  # after the eight directions
 
+# A *choice* packs a move under its reasons, weightiest first, so that smaller numbers are better.
+_MOVE_BITS, _LOT_BITS = 4, 7
+_LOT_AT, _HINDRANCE_AT = _MOVE_BITS, _MOVE_BITS + _LOT_BITS
+_DISTANCE_AT = _HINDRANCE_AT + 1
+
 # One level of the recursion, which compiled code must keep on a stack of its own.
 _FRAME = record_type(agent=np.int32, partner=np.int32, count=np.int32, tried=np.int32)
 
@@ -34,7 +39,7 @@ class Traffic(NamedTuple):
     standing: Array  # (cells,) who is on each cell now
     claimant: Array  # (cells,) who will be
     frames: Record  # (agents,)
-    choices: Array  # (agents, 9) each frame's moves, best first, in their low four bits
+    choices: Array  # (agents, 9) each frame's choices, best first
 
     @classmethod
     def of(cls, board: Board) -> Self:
@@ -95,7 +100,7 @@ def _move_agent(
                 return False
             depth -= 1
             continue
-        move = traffic.choices[depth, frame.tried] & 15
+        move = _move_of(traffic.choices[depth, frame.tried])
         frame.tried += 1
         if not claim(board, traffic, following, agent, cell, move):
             continue
@@ -162,8 +167,8 @@ def _open_frame(
     """Rank an agent's moves: by distance to its goal, then by hindrance, then at random."""
     frame, choices, cell = traffic.frames[depth], traffic.choices[depth], cells[agent]
     flow = flow_at(board, agent, cell)
-    noise = draw_bits(rng)
-    choices[0] = _choice(0, False, WAIT, noise)
+    lots = draw_bits(rng)
+    choices[0] = _choice(0, False, WAIT, lots)
     count = 1
     remaining = board.exits[cell]
     while remaining:
@@ -173,7 +178,7 @@ def _open_frame(
         hinders = traffic.standing[target] != NOBODY
         if depth > 0:  # Stepping aside beats being pushed along the pusher's way.
             hinders = has(flow_at(board, traffic.frames[depth - 1].agent, cell), direction)
-        choice = _choice(change, hinders, direction, noise)
+        choice = _choice(change, hinders, direction, lots)
         place = count
         while place > 0 and choices[place - 1] > choice:
             choices[place] = choices[place - 1]
@@ -183,7 +188,7 @@ def _open_frame(
 
     frame.agent, frame.count, frame.tried, frame.partner = agent, count, 0, NOBODY
     if flow:
-        best = choices[0] & 15
+        best = _move_of(choices[0])
         frame.partner = swap_partner(board, traffic.standing, following, agent, cell, best)
     if frame.partner != NOBODY:  # Retreat: worst move first.
         for low in range(count // 2):
@@ -191,5 +196,12 @@ def _open_frame(
 
 
 @helper
-def _choice(change: int, hinders: bool, move: int, noise: np.uint64) -> int:
-    return (change + 1) << 12 | hinders << 11 | (int(np.int64(noise)) >> 7 * move & 127) << 4 | move
+def _choice(change: int, hinders: bool, move: int, lots: np.uint64) -> int:
+    """Each of the nine moves breaks ties with its own share of the random ``lots``."""
+    lot = int(np.int64(lots)) >> _LOT_BITS * move & (1 << _LOT_BITS) - 1
+    return (change + 1) << _DISTANCE_AT | hinders << _HINDRANCE_AT | lot << _LOT_AT | move
+
+
+@helper
+def _move_of(choice: int) -> int:
+    return choice & (1 << _MOVE_BITS) - 1

@@ -13,17 +13,20 @@ from gym_gridnav.core.grid.moves import COL_STEP, ROW_STEP, is_diagonal, offset,
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.jit.random import draw_below
 from gym_gridnav.planners.mapf.board import Board, distance_change, flow_at
-from gym_gridnav.planners.mapf.timetable import (
+from gym_gridnav.planners.mapf.reservations import (
     NEVER,
-    Timetable,
+    Reservations,
     free_for_good,
     next_busy,
     next_free,
     travels,
 )
 
+# In place of a cost: no path is within the limit; or the search gave up, and there may be one.
+NO_PATH, OUT_OF_NODES = -1, -2
+
 _NONE = -1
-_MOST_NODES = 1 << 18  # A search that needs more counts as failed, which keeps every call short.
+_MOST_NODES = 1 << 18  # This keeps every call short.
 
 _NODE = record_type(
     cell=np.uint32,
@@ -45,40 +48,42 @@ class Frontier(NamedTuple):
     chains: Array  # a hash table of the nodes, by cell and interval
 
     @classmethod
-    def of(cls, table: Timetable) -> Self:
+    def of(cls, reserved: Reservations, most_nodes: int = _MOST_NODES) -> Self:
         return cls(
-            np.empty(_MOST_NODES, _NODE),
-            np.empty(table.paths.shape[1], np.int32),
-            np.full(1 << min(19, (16 * len(table.busy)).bit_length()), _NONE, np.int32),
+            np.empty(most_nodes, _NODE),
+            np.empty(reserved.horizon, np.int32),
+            np.full(1 << min(19, (16 * len(reserved.busy)).bit_length()), _NONE, np.int32),
         )
 
 
 @kernel
 def find_path(
     board: Board,
-    table: Timetable,
+    reserved: Reservations,
     frontier: Frontier,
     agent: int,
+    start: int,
     distance: int,
     limit: int,
     rng: Array,
-) -> tuple[bool, int]:
-    """Give an agent that is not booked a path of cost at most ``limit``, which is in the horizon.
+    path: Array,
+) -> tuple[int, int]:
+    """Find an agent's quickest way from ``start``, which is ``distance`` from its goal.
 
-    It starts where its old path does, ``distance`` from its goal. Returns whether there is such a
-    path, and the work done.
+    The agent must hold no reservation, and ``limit``, the highest cost allowed, must be under the
+    horizon. Returns the cost, or ``NO_PATH`` or ``OUT_OF_NODES``; and the work done. Only with a
+    cost is ``path`` written to.
     """
     nodes, buckets, goal = frontier.nodes, frontier.buckets, board.goals[agent]
-    least = max(distance, free_for_good(table, board.free_index[goal]))
+    least = max(distance, free_for_good(reserved, board.free_index[goal]))
     if least > limit:
-        return False, 1
+        return NO_PATH, 1
     buckets[least : limit + 1] = _NONE
-    start = table.paths[agent, 0]
-    end = next_busy(table, board.free_index[start], 0)
+    end = next_busy(reserved, board.free_index[start], 0)
     count = _offer(frontier, 0, least, start, 0, end, distance, _NONE)
 
-    found = False
-    while least <= limit and count < len(nodes) and not found:
+    cost = NO_PATH
+    while least <= limit and cost == NO_PATH:
         index = buckets[least]
         if index == _NONE:
             least += 1
@@ -86,19 +91,21 @@ def find_path(
         node = nodes[index]
         buckets[least] = node.next_in_bucket
         if node.cell == goal and node.end == NEVER:
-            _trace(table, nodes, agent, index)
-            found = True
+            cost = node.arrival
+            _trace(nodes, index, path)
         elif not node.superseded:
-            count = _expand(board, table, frontier, count, agent, index, least, limit, rng)
+            count = _expand(board, reserved, frontier, count, agent, index, least, limit, rng)
+            if count == len(nodes):
+                cost = OUT_OF_NODES
     for index in range(count):
         frontier.chains[_chain(frontier, nodes[index].cell, nodes[index].end)] = _NONE
-    return found, count
+    return cost, count
 
 
 @helper
 def _expand(
     board: Board,
-    table: Timetable,
+    reserved: Reservations,
     frontier: Frontier,
     count: int,
     agent: int,
@@ -120,16 +127,16 @@ def _expand(
             target = cell + offset(direction, board.stride)
             distance = node.distance + distance_change(board, agent, flow, target, direction)
             place = board.free_index[np.uint32(target)]
-            latest = min(node.end, limit - distance, table.parked_from[place] - 1)
+            latest = min(node.end, limit - distance, reserved.parked_from[place] - 1)
             arrival = node.arrival + 1
             while arrival <= latest:
-                arrival = next_free(table, place, arrival)
+                arrival = next_free(reserved, place, arrival)
                 if arrival > latest:
                     break
-                if _collides(board, table, node, direction, target, arrival):
+                if _collides(board, reserved, node, direction, target, arrival):
                     arrival += 1
                     continue
-                end = next_busy(table, place, arrival)
+                end = next_busy(reserved, place, arrival)
                 cost = max(least, arrival + distance)
                 count = _offer(frontier, count, cost, target, arrival, end, distance, index)
                 arrival = end
@@ -138,16 +145,16 @@ def _expand(
 
 @helper
 def _collides(
-    board: Board, table: Timetable, node: Record, direction: int, target: int, arrival: int
+    board: Board, reserved: Reservations, node: Record, direction: int, target: int, arrival: int
 ) -> bool:
     """Whether a move between two free cells would swap with someone, or cross their diagonal."""
-    if arrival == node.end and travels(board, table, target, node.cell, arrival):
+    if arrival == node.end and travels(board, reserved, target, node.cell, arrival):
         return True
     if not (board.forbids_crossing and is_diagonal(direction)):
         return False
     beside, across = node.cell + COL_STEP[direction], node.cell + ROW_STEP[direction] * board.stride
-    return travels(board, table, beside, across, arrival) or travels(
-        board, table, across, beside, arrival
+    return travels(board, reserved, beside, across, arrival) or travels(
+        board, reserved, across, beside, arrival
     )
 
 
@@ -185,10 +192,9 @@ def _chain(frontier: Frontier, cell: int, end: int) -> int:
 
 
 @helper
-def _trace(table: Timetable, nodes: Record, agent: int, index: int) -> None:
-    table.costs[agent] = nodes[index].arrival
+def _trace(nodes: Record, index: int, path: Array) -> None:
     leaves = nodes[index].arrival + 1
     while index != _NONE:
         node = nodes[index]
-        table.paths[agent, node.arrival : leaves] = node.cell
+        path[node.arrival : leaves] = node.cell
         index, leaves = node.parent, node.arrival

@@ -7,6 +7,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record
 from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.intrinsics import unsigned
 from gym_gridnav.sim.robot.collision import find_contact, lethal_bits
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.motion import THETA, X, Y, drive
@@ -71,9 +72,9 @@ def _stamp(distance: Array, cells: Array, cone: Array) -> None:
 @helper
 def distance_at(near: Surroundings, x: float, y: float) -> float:
     frame = near.frame[0]
-    row = np.uint64(math.floor((y - frame.y) / frame.resolution + 0.5) + near.border)
-    col = np.uint64(math.floor((x - frame.x) / frame.resolution + 0.5) + near.border)
-    inside = row < np.uint64(near.distance.shape[0]) and col < np.uint64(near.distance.shape[1])
+    row = unsigned(math.floor((y - frame.y) / frame.resolution + 0.5) + near.border)
+    col = unsigned(math.floor((x - frame.x) / frame.resolution + 0.5) + near.border)
+    inside = row < unsigned(near.distance.shape[0]) and col < unsigned(near.distance.shape[1])
     return near.distance[row, col] if inside else HORIZON
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.actions import DiscreteActions
-from gym_gridnav.core.batch.loop import Outputs, advance, common_arrays
+from gym_gridnav.core.batch.loop import Rules, common_arrays
 from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import SettingError, StateError
 from gym_gridnav.core.grid.terrain import Terrain
@@ -25,18 +25,10 @@ from gym_gridnav.sim.explorer.state import (
     ITEM,
     NOTHING,
     POISON,
-    SETTINGS,
     ExplorerState,
     Scratch,
     World,
 )
-
-
-@kernel
-def _with_rays(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe, world, commands, actions, out, first, last)
 
 
 @kernel
@@ -57,9 +49,8 @@ class ExplorerSimulation(Simulation[ExplorerConfig, ExplorerState]):
 
     def __init__(self, config: ExplorerConfig, num_envs: int) -> None:
         world = _build_world(config, num_envs)
-        super().__init__(
-            config, world, _with_rays, observation_parts(config), DiscreteActions(RIGHT)
-        )
+        rules, actions = Rules(reset, step, observe), DiscreteActions(RIGHT)
+        super().__init__(config, world, rules, observation_parts(config), actions)
 
     def snapshot(self, env: int) -> ExplorerState:
         world, items, grid = self.world, self.world.items[env], self.config.grid
@@ -163,9 +154,10 @@ def _build_world(config: ExplorerConfig, num_envs: int) -> World:
         walls = np.ones((num_envs, rows + 2, cols + 2), np.uint8)
     else:
         walls = walls_of(config.grid)[None]
-    settings = vars(config) | {"explores": explores, "draws_mazes": config.grid is None}
     return World(
-        *common_arrays(num_envs, SETTINGS, settings, EPISODE),
+        *common_arrays(
+            num_envs, EPISODE, config, explores=explores, draws_mazes=config.grid is None
+        ),
         walls=walls,
         floor=floor[None],
         spawns=spawns[None],

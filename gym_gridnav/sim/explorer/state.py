@@ -11,22 +11,6 @@ from gym_gridnav.core.batch.snapshot import Snapshot, array_field, integer_field
 
 NOTHING, APPLE, POISON = range(3)
 
-SETTINGS = record_type(
-    max_steps=np.int64,
-    explores=np.bool_,
-    draws_mazes=np.bool_,
-    god_mode=np.bool_,
-    respawn=np.bool_,
-    num_apples=np.int64,
-    sensor_range=np.float64,
-    battery_drain=np.float64,
-    apple_reward=np.float64,
-    poison_reward=np.float64,
-    wall_reward=np.float64,
-    tile_reward=np.float64,
-    home_reward=np.float64,
-    battery_reward=np.float64,
-)
 EPISODE = episode_type(is_success=np.bool_, bumped=np.bool_, battery=np.float64, score=np.float64)
 AGENT = record_type(
     x=np.float64,

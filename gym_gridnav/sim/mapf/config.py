@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.immutable import Immutable
+from gym_gridnav.sim.mapf.actions import AgentActions
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
 COLLISIONS = ("block", "priority", "allow")
@@ -41,6 +42,10 @@ class MAPFConfig(Immutable):
     @property
     def shape(self) -> tuple[int, int]:
         return self.map.shape[0], self.map.shape[1]
+
+    @property
+    def actions(self) -> AgentActions:
+        return AgentActions(self.directions)
 
     @property
     def forbids_crossing(self) -> bool:

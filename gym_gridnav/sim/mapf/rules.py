@@ -4,6 +4,7 @@ from gym_gridnav.core.arrays import Array, Record
 from gym_gridnav.core.grid.moves import COL_STEP, ROW_STEP, has, is_diagonal, offset, opposite
 from gym_gridnav.core.grid.terrain import stride_of
 from gym_gridnav.core.jit.compiler import helper, inlined
+from gym_gridnav.sim.mapf.actions import WAIT, direction_of
 from gym_gridnav.sim.mapf.config import ALLOW, BLOCK, RESPAWN, VANISH
 from gym_gridnav.sim.mapf.generate import draw_goal, draw_task
 from gym_gridnav.sim.mapf.state import NOBODY, World
@@ -26,7 +27,6 @@ def reset(world: World) -> None:
 
 @helper
 def step(world: World, actions: Array) -> tuple[float, bool]:
-    """``actions`` are 0 to wait, or one more than a direction of ``core.grid.moves``."""
     _aim(world, actions)
     _flag_edge_collisions(world)
     if world.settings.collisions == ALLOW:
@@ -46,8 +46,8 @@ def _aim(world: World, actions: Array) -> None:
     for index in range(len(world.agents)):
         agent = world.agents[index]
         # Arithmetic in place of branches, which random actions would make unpredictable.
-        tries = agent.active & (actions[index] != 0)
-        direction = (actions[index] - 1) & 7
+        tries = agent.active & (actions[index] != WAIT)
+        direction = direction_of(actions[index])
         moves = tries & has(world.terrain.exits[agent.cell], direction)
         agent.direction = direction
         agent.target = agent.cell + moves * offset(direction, stride)

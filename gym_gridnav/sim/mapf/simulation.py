@@ -3,8 +3,7 @@
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, frozen
-from gym_gridnav.core.batch.actions import DiscreteActions
-from gym_gridnav.core.batch.loop import Outputs, advance, common_arrays
+from gym_gridnav.core.batch.loop import Rules, common_arrays
 from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import SettingError, StateError
 from gym_gridnav.core.grid.generators import generate
@@ -26,7 +25,6 @@ from gym_gridnav.sim.mapf.state import (
     NO_GENERATOR,
     NOBODY,
     NOWHERE,
-    SETTINGS,
     TRAFFIC,
     MAPFState,
     Scratch,
@@ -34,25 +32,6 @@ from gym_gridnav.sim.mapf.state import (
 )
 
 _SAMPLE_MAPS, _SAMPLE_CELLS = 8, 2**23  # Large maps of one recipe differ little.
-# For each set of exits: waiting, then each direction.
-_MASKS = {
-    directions: ((np.arange(256)[:, None] * 2 + 1) >> np.arange(directions + 1) & 1).astype(bool)
-    for directions in (4, 8)
-}
-
-
-@kernel
-def _with_views(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe_views, world, commands, actions, out, first, last)
-
-
-@kernel
-def _with_global(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe_global, world, commands, actions, out, first, last)
 
 
 @kernel
@@ -69,9 +48,9 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
         super().__init__(
             config,
             world,
-            _with_global if config.observation == "global" else _with_views,
+            Rules(reset, step, observe_global if config.observation == "global" else observe_views),
             observation_parts(config),
-            DiscreteActions(high=config.directions, shape=(config.num_agents,)),
+            config.actions.for_agents(config.num_agents),
             info_arrays={
                 "rewards": world.agents["reward"],
                 "successes": world.agents["success"],
@@ -137,7 +116,7 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
         agents, exits = self.world.agents, self.world.terrain.exits
         first_cells = np.arange(0, exits.size, exits.shape[1])[:, None]
         legal = exits.take(first_cells + agents["cell"]) * agents["active"]
-        return _MASKS[self.config.directions].take(legal, axis=0)
+        return self.config.actions.masks(legal)
 
 
 def _margin(config: MAPFConfig) -> int:
@@ -179,7 +158,7 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
     )
     terrain, reach = _build_terrain(config, num_envs)
 
-    settings = vars(config) | {
+    settings = {
         "forbids_crossing": config.forbids_crossing,
         "generator": getattr(config.map, "generator", NO_GENERATOR),
         "density": getattr(config.map, "density", 0.0),
@@ -192,7 +171,7 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
     agents = np.zeros((num_envs, count), AGENT)
     agents["flow_goal"] = NOWHERE
     return World(
-        *common_arrays(num_envs, SETTINGS, settings, EPISODE),
+        *common_arrays(num_envs, EPISODE, config, **settings),
         terrain=terrain,
         fixed=fixed.astype(np.uint32)[None],
         agents=agents,

@@ -12,18 +12,6 @@ from gym_gridnav.core.grid.terrain import Terrain
 
 NOBODY = NOWHERE = NO_GENERATOR = -1
 
-SETTINGS = record_type(
-    max_steps=np.int64,
-    generator=np.int64,
-    density=np.float64,
-    forbids_crossing=np.bool_,
-    collisions=np.int64,
-    on_goal=np.int64,
-    obs_radius=np.int64,
-    step_reward=np.float64,
-    collision_reward=np.float64,
-    goal_reward=np.float64,
-)
 EPISODE = episode_type(
     is_success=np.bool_,
     share_on_goal=np.float64,

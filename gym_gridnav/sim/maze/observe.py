@@ -12,8 +12,7 @@ from gym_gridnav.core.grid.moves import DOWN, RIGHT, has, row_and_col
 from gym_gridnav.core.grid.windows import clamped_into_window, copy_bytes, copy_window
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.jit.intrinsics import flat
-from gym_gridnav.sim.maze.config import MazeConfig
-from gym_gridnav.sim.maze.state import PASSAGES_OF_EXITS, World
+from gym_gridnav.sim.maze.state import PASSAGES_OF_EXITS, MazeConfig, World
 
 _ACTIONS_OF_EXITS = np.packbits(PASSAGES_OF_EXITS, axis=1, bitorder="little").ravel()
 
@@ -27,7 +26,7 @@ def observation_parts(config: MazeConfig) -> tuple[Part, ...]:
         return (Part("planes", (2, side, side), np.uint8, 1),)
     return (
         Part("agent", (2,), np.int64, (rows - 1, cols - 1)),
-        Part("maze", (rows, cols, 4), np.int8, 1),
+        Part("maze", (rows, cols, 4), np.int8, 1, binary=True),
         Part("target", (2,), np.int64, (rows - 1, cols - 1)),
     )
 

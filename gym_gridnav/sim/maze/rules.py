@@ -1,19 +1,26 @@
-"""One step in the maze."""
+"""Drawing a maze with an agent and a target, and one step in it."""
 
 from gym_gridnav.core.grid.distances import UNSEEN, flood
+from gym_gridnav.core.grid.growing_tree import grow_maze
 from gym_gridnav.core.grid.moves import has, offset
 from gym_gridnav.core.jit.compiler import helper, inlined
-from gym_gridnav.sim.maze.generate import draw_task
+from gym_gridnav.core.jit.random import draw_below, draw_between
 from gym_gridnav.sim.maze.state import DIRECTION_OF_ACTION, World
 
 
 @inlined
 def reset(world: World) -> None:
-    draw_task(world)
-    world.episode.is_success = False
-    if world.settings.shaping:
+    settings, maze, rng = world.settings, world.maze, world.rng
+    maze.rows = draw_between(rng, settings.min_rows, settings.max_rows)
+    maze.cols = draw_between(rng, settings.min_cols, settings.max_cols)
+    grow_maze(world.exits, maze.rows, maze.cols, settings.nr_ratio, rng, world.scratch)
+    maze.drawn = world.episode.is_success = False
+    cells = maze.rows * maze.cols
+    maze.agent = draw_below(rng, cells)
+    maze.target = (maze.agent + draw_between(rng, 1, cells - 1)) % cells
+    if settings.shaping:
         world.distance[:] = UNSEEN
-        flood(world.exits, world.maze.cols, world.maze.target, world.distance, world.scratch.cells)
+        flood(world.exits, maze.cols, maze.target, world.distance, world.scratch)
 
 
 @helper

@@ -2,20 +2,19 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.actions import DiscreteActions
-from gym_gridnav.core.batch.loop import Outputs, advance, common_arrays
+from gym_gridnav.core.batch.loop import Rules, common_arrays
 from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import StateError
 from gym_gridnav.core.grid.distances import UNSEEN, distances_from
-from gym_gridnav.core.jit.compiler import kernel
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.sim.maze.config import MazeConfig
 from gym_gridnav.sim.maze.observe import (
     backdrop_shape,
     observation_parts,
@@ -29,9 +28,8 @@ from gym_gridnav.sim.maze.state import (
     EPISODE,
     MAZE,
     PASSAGES_OF_EXITS,
-    SETTINGS,
+    MazeConfig,
     MazeState,
-    Scratch,
     World,
 )
 
@@ -41,28 +39,11 @@ _START_TRAP = (
 )
 
 
-@kernel
-def _with_dict(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe_dict, world, commands, actions, out, first, last)
-
-
-@kernel
-def _with_channels(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe_channels, world, commands, actions, out, first, last)
-
-
-@kernel
-def _with_window(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe_window, world, commands, actions, out, first, last)
-
-
-_KERNELS = {"dict": _with_dict, "channels": _with_channels, "window": _with_window}
+_OBSERVERS: dict[str, Any] = {
+    "dict": observe_dict,
+    "channels": observe_channels,
+    "window": observe_window,
+}
 
 
 class MazeSimulation(Simulation[MazeConfig, MazeState]):
@@ -73,10 +54,9 @@ class MazeSimulation(Simulation[MazeConfig, MazeState]):
     def __init__(self, config: MazeConfig, num_envs: int) -> None:
         start = config.action_start
         actions = DiscreteActions(4 + start, start=start, low=-1, advice=_START_TRAP * -start)
+        rules = Rules(reset, step, _OBSERVERS[config.observation])
         world = _build_world(config, num_envs)
-        super().__init__(
-            config, world, _KERNELS[config.observation], observation_parts(config), actions
-        )
+        super().__init__(config, world, rules, observation_parts(config), actions)
 
     def snapshot(self, env: int) -> MazeState:
         rows, cols, agent, target, _ = self.world.maze.item(env)
@@ -137,10 +117,10 @@ def _build_world(config: MazeConfig, num_envs: int) -> World:
     cells, backdrop = config.max_rows * config.max_cols, backdrop_shape(config)
     check_memory(num_envs * (5 * cells + math.prod(backdrop)), f"{num_envs} mazes of this size")
     return World(
-        *common_arrays(num_envs, SETTINGS, vars(config), EPISODE),
+        *common_arrays(num_envs, EPISODE, config),
         maze=np.zeros(num_envs, MAZE),
         exits=np.zeros((num_envs, cells), np.uint8),
         distance=np.zeros((num_envs, cells if config.shaping else 0), np.int32),
         backdrop=np.zeros((num_envs, *backdrop), np.uint8),
-        scratch=Scratch(np.zeros((1, 2 * cells), np.uint32)),
+        scratch=np.zeros((1, 2 * cells), np.uint32),
     )

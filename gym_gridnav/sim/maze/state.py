@@ -1,4 +1,4 @@
-"""The arrays that the maze rules work on, and the snapshot that users see."""
+"""The maze's checked settings, the arrays of its rules, and the snapshot that users see."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,25 +9,13 @@ from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.batch.loop import episode_type
 from gym_gridnav.core.batch.snapshot import Snapshot, array_field
 from gym_gridnav.core.grid.moves import DOWN, LEFT, RIGHT, UP
+from gym_gridnav.core.immutable import Immutable
 
+OBSERVATIONS = ("dict", "channels", "window")
 DIRECTION_OF_ACTION = np.array([UP, DOWN, LEFT, RIGHT])
 # For each set of exits, whether each action can be taken.
 PASSAGES_OF_EXITS = (np.arange(16)[:, None] >> DIRECTION_OF_ACTION & 1).astype(np.bool_)
 
-SETTINGS = record_type(
-    max_steps=np.int64,
-    min_rows=np.int64,
-    max_rows=np.int64,
-    min_cols=np.int64,
-    max_cols=np.int64,
-    nr_ratio=np.float64,
-    goal_reward=np.float64,
-    step_reward=np.float64,
-    bump_reward=np.float64,
-    noop_reward=np.float64,
-    shaping=np.float64,
-    shaping_gamma=np.float64,
-)
 EPISODE = episode_type(is_success=np.bool_)
 MAZE = record_type(
     rows=np.int64,
@@ -38,8 +26,23 @@ MAZE = record_type(
 )
 
 
-class Scratch(NamedTuple):
-    cells: Array  # (1, 2 × cells)
+@dataclass(frozen=True)
+class MazeConfig(Immutable):
+    min_rows: int
+    max_rows: int
+    min_cols: int
+    max_cols: int
+    nr_ratio: float
+    observation: str
+    obs_radius: int
+    action_start: int
+    goal_reward: float
+    step_reward: float
+    bump_reward: float
+    noop_reward: float
+    shaping: float
+    shaping_gamma: float
+    max_steps: int
 
 
 class World(NamedTuple):
@@ -50,7 +53,7 @@ class World(NamedTuple):
     exits: Array  # (envs, cells)
     distance: Array  # (envs, cells) to the target; only with shaping
     backdrop: Array  # (envs, rows, cols) the part of the observation that a step cannot change
-    scratch: Scratch
+    scratch: Array  # (1, 2 × cells)
 
 
 @dataclass(frozen=True, eq=False)

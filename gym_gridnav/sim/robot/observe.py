@@ -8,7 +8,7 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.simulation import Part
 from gym_gridnav.core.geometry import clip, wrap
 from gym_gridnav.core.jit.compiler import helper
-from gym_gridnav.core.jit.intrinsics import flat
+from gym_gridnav.core.jit.intrinsics import flat, unsigned
 from gym_gridnav.sim.robot.config import RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.motion import OMEGA, THETA, WHEEL, V, X, Y
@@ -68,14 +68,14 @@ def observe_egocentric(world: World, observation: tuple[Array, Array, Array]) ->
     cos, sin = math.cos(pose[THETA]), math.sin(pose[THETA])
     scale = _FIXED_POINT / frame.resolution
     row_step, col_step = round(_PIXEL * sin * scale), round(_PIXEL * cos * scale)
-    rows, cols = np.uint64(frame.rows), np.uint64(frame.cols)
+    rows, cols = unsigned(frame.rows), unsigned(frame.cols)
     for line in range(_ROWS):
         pixels, left = flat(observation[0][line]), line * _PIXEL - _ASIDE
         # Fixed point, half a cell on, so that shifting rounds to the nearest cell.
         row = round((pose[Y] - frame.y - _BEHIND * sin + left * cos) * scale) + _FIXED_POINT // 2
         col = round((pose[X] - frame.x - _BEHIND * cos - left * sin) * scale) + _FIXED_POINT // 2
         for pixel in range(_COLS):
-            down, across = np.uint64(row >> 32), np.uint64(col >> 32)
+            down, across = unsigned(row >> 32), unsigned(col >> 32)
             pixels[pixel] = data[down * cols + across] if (down < rows) & (across < cols) else 0
             row, col = row + row_step, col + col_step
 

@@ -1,16 +1,16 @@
 """The robot as a batch simulation: builds the world and connects it to the compiled rules."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from gym_gridnav.core import checks
-from gym_gridnav.core.arrays import Array, frozen
+from gym_gridnav.core.arrays import frozen
 from gym_gridnav.core.batch.actions import ContinuousActions
-from gym_gridnav.core.batch.loop import Outputs, advance, common_arrays
+from gym_gridnav.core.batch.loop import Rules, common_arrays
 from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import StateError
-from gym_gridnav.core.jit.compiler import kernel
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.sim.robot.collision import LETHAL, is_on_map, lethal_bits
 from gym_gridnav.sim.robot.config import RobotConfig
@@ -22,6 +22,7 @@ from gym_gridnav.sim.robot.observe import observation_parts, observe_egocentric,
 from gym_gridnav.sim.robot.rules import reset, step
 from gym_gridnav.sim.robot.scene import state_scene
 from gym_gridnav.sim.robot.sites import (
+    MOST_RANGES,
     POSES_PER_ARM,
     DrawnSite,
     GivenSite,
@@ -32,7 +33,6 @@ from gym_gridnav.sim.robot.state import (
     ANY,
     EPISODE,
     PROGRESS,
-    SETTINGS,
     TRAIL_LENGTH,
     Ground,
     PlanState,
@@ -41,20 +41,7 @@ from gym_gridnav.sim.robot.state import (
 )
 
 _COPIED = ("robot", "commands", "history", "trail")
-
-
-@kernel
-def _with_egocentric(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe_egocentric, world, commands, actions, out, first, last)
-
-
-@kernel
-def _with_state(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe_state, world, commands, actions, out, first, last)
+_OBSERVERS: dict[str, Any] = {"egocentric": observe_egocentric, "state": observe_state}
 
 
 class RobotSimulation(Simulation[RobotConfig, PlanState]):
@@ -78,7 +65,7 @@ class RobotSimulation(Simulation[RobotConfig, PlanState]):
         super().__init__(
             config,
             world,
-            _with_egocentric if config.observation == "egocentric" else _with_state,
+            Rules(reset, step, _OBSERVERS[config.observation]),
             observation_parts(config.observation, self._farthest, world.settings["fastest"][0]),
             ContinuousActions(*params.robot.command_range),
         )
@@ -157,25 +144,25 @@ def _build_world(config: RobotConfig, ground: Ground, num_envs: int) -> World:
     robot, route = params.robot, getattr(site, "route", None)
     turning = robot.command_range[1, 0] / getattr(robot, "wheelbase", math.inf)
     settings = {
-        **vars(params),
         **params.ending_rewards,
         "in_order": config.in_order,
-        "radius": np.hypot(*robot.outline.T).max(),
+        "radius": np.hypot(*robot.outline.T).max(),  # about the axle
+        # The most that the footprint moves between two tests for a collision.
         "sweep": np.clip(robot.half_thickness, params.resolution / 2, 2 * params.resolution),
         "max_steps": params.iteration_timeout,
         "site": site.KIND,
         "world_seed": checks.given_or(getattr(site, "world_seed", None), ANY),
         "route": ANY if route is None else route_number(route),
-        "ranges": site.ranges() if isinstance(site, DrawnSite) else 0,
+        "ranges": site.ranges() if isinstance(site, DrawnSite) else np.zeros((MOST_RANGES, 2)),
         "path_delta": params.longest_segment,
         "fastest": 2 * max(robot.command_range.max(), turning),
         "pursuit": params.is_pursuit,
-        "spatial_progress_multiplier": getattr(params.reward, "spatial_progress_multiplier", 0),
+        "spatial_progress_multiplier": getattr(params.reward, "spatial_progress_multiplier", 0.0),
     }
     progress = np.zeros(num_envs, PROGRESS)
     progress["waypoints"] = ground.path.shape[1]
     return World(
-        *common_arrays(num_envs, SETTINGS, settings, EPISODE),
+        *common_arrays(num_envs, EPISODE, params, **settings),
         model=np.array([robot.model(params.dt, params.noise)]),
         footprint=robot.outline[None],
         ground=ground,

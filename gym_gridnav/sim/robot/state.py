@@ -15,32 +15,10 @@ from gym_gridnav.core.batch.snapshot import (
     number_field,
 )
 from gym_gridnav.sim.robot.motion import STATE_SIZE
-from gym_gridnav.sim.robot.sites import MOST_RANGES
 
 TRAIL_LENGTH, TRAIL_INTERVAL = 160, 8
 ANY = -1
 
-SETTINGS = record_type(
-    max_steps=np.int64,
-    site=np.int64,
-    world_seed=np.int64,  # or ANY
-    route=np.int64,  # or ANY
-    ranges=(np.float64, (MOST_RANGES, 2)),
-    goal_spat_dist=np.float64,
-    goal_ang_dist=np.float64,
-    path_delta=np.float64,  # infinite if paths are not refined
-    initial_wheel_angle=np.float64,
-    pose_delay=np.int64,
-    state_delay=np.int64,
-    fastest=np.float64,
-    pursuit=np.bool_,
-    in_order=np.bool_,
-    spatial_progress_multiplier=np.float64,
-    goal_reward=np.float64,  # NaN for as much as the path has waypoints
-    collision_reward=np.float64,
-    radius=np.float64,  # of the footprint, about the axle
-    sweep=np.float64,  # the most that the footprint moves between two tests for a collision
-)
 EPISODE = episode_type(
     is_success=np.bool_,
     collided=np.bool_,

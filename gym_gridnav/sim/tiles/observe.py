@@ -28,7 +28,7 @@ def _hero_id(world: World) -> int:
 
 @helper
 def observe_pixels(world: World, observation: tuple[Array]) -> None:
-    colours, legend, margin = world.scratch.colours, world.rules.legend, world.settings.margin
+    colours, legend, margin = world.scratch.colours, world.tables.legend, world.settings.margin
     for row in range(colours.shape[0]):
         line = world.tiles[row + margin][margin:]
         for col in range(colours.shape[1]):

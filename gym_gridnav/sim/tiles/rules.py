@@ -7,7 +7,7 @@ from gym_gridnav.core.jit.compiler import helper, inlined
 from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.sim.tiles.generate import draw_level
 from gym_gridnav.sim.tiles.legend import FLOOR
-from gym_gridnav.sim.tiles.state import Rules, World
+from gym_gridnav.sim.tiles.state import Tables, World
 
 
 @inlined
@@ -26,8 +26,8 @@ def reset(world: World) -> None:
 @helper
 def step(world: World, action: int) -> tuple[float, bool]:
     hero, tiles = world.hero, flat(world.tiles)
-    hero.cell, tile = try_move(world.rules, tiles, hero.cell, hero.keys, action)
-    rule = world.rules.legend[tile]
+    hero.cell, tile = try_move(world.tables, tiles, hero.cell, hero.keys, action)
+    rule = world.tables.legend[tile]
     if rule.vanishes:
         tiles[hero.cell] = FLOOR
         hero.changed_tiles = True
@@ -35,7 +35,7 @@ def step(world: World, action: int) -> tuple[float, bool]:
         hero.keys |= rule.gives
         hero.changed_tiles = True
         for cell in range(len(tiles)):
-            if world.rules.legend[tiles[cell]].gives == rule.gives:
+            if world.tables.legend[tiles[cell]].gives == rule.gives:
                 tiles[cell] = FLOOR
     if rule.ends:
         tiles[hero.cell] = tile  # It stays, so that a snapshot tells how the episode ended.
@@ -44,22 +44,22 @@ def step(world: World, action: int) -> tuple[float, bool]:
 
 
 @helper
-def try_move(rules: Rules, tiles: Array, cell: int, keys: int, action: int) -> tuple[int, int]:
+def try_move(tables: Tables, tiles: Array, cell: int, keys: int, action: int) -> tuple[int, int]:
     """Where an action takes the hero, and the tile that takes effect there. It changes nothing."""
-    down, across = rules.steps[action, 0], rules.steps[action, 1]
+    down, across = tables.steps[action, 0], tables.steps[action, 1]
     target = cell + down + across
-    stays = (target == cell) | _blocks(rules, tiles[target], keys)
+    stays = (target == cell) | _blocks(tables, tiles[target], keys)
     if (down != 0) & (across != 0):
-        stays |= _blocks(rules, tiles[cell + down], keys)
-        stays |= _blocks(rules, tiles[cell + across], keys)
-    rule = rules.legend[tiles[target]]
+        stays |= _blocks(tables, tiles[cell + down], keys)
+        stays |= _blocks(tables, tiles[cell + across], keys)
+    rule = tables.legend[tiles[target]]
     inert = stays | (rule.needs & ~keys != 0) | (rule.gives & keys != 0)
     return cell if stays else target, FLOOR if inert else tiles[target]
 
 
 @helper
-def _blocks(rules: Rules, tile: int, keys: int) -> bool:
-    rule = rules.legend[tile]
+def _blocks(tables: Tables, tile: int, keys: int) -> bool:
+    rule = tables.legend[tile]
     return rule.blocks & ((rule.needs | rule.gives) & keys == 0)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record
 from gym_gridnav.core.batch.actions import DiscreteActions
-from gym_gridnav.core.batch.loop import Outputs, advance, common_arrays
+from gym_gridnav.core.batch.loop import Rules, common_arrays
 from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import StateError
 from gym_gridnav.core.grid.painting import pack
@@ -27,38 +27,16 @@ from gym_gridnav.sim.tiles.state import (
     HERO_RECORD,
     ROOM,
     RULE,
-    SETTINGS,
     KeyDoorState,
-    Rules,
     Scratch,
+    Tables,
     World,
 )
 
 _UNKNOWN = 255
 
 
-@kernel
-def _with_pixels(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe_pixels, world, commands, actions, out, first, last)
-
-
-@kernel
-def _with_tiles(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe_tiles, world, commands, actions, out, first, last)
-
-
-@kernel
-def _with_window(
-    world: World, commands: Array, actions: Array, out: Outputs, first: int, last: int
-) -> None:
-    advance(reset, step, observe_window, world, commands, actions, out, first, last)
-
-
-_KERNELS = {"pixels": _with_pixels, "tiles": _with_tiles, "window": _with_window}
+_OBSERVERS = {"pixels": observe_pixels, "tiles": observe_tiles, "window": observe_window}
 
 
 class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
@@ -80,8 +58,8 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
         )
         world = _build_world(config, num_envs, self.margin, self._ids)
         actions = DiscreteActions(len(config.directions) - 1)
-        kernel = _KERNELS[config.observation]
-        super().__init__(config, world, kernel, (part,), actions, {"position": world.position})
+        rules = Rules(reset, step, _OBSERVERS[config.observation])
+        super().__init__(config, world, rules, (part,), actions, {"position": world.position})
 
     def snapshot(self, env: int) -> KeyDoorState:
         return KeyDoorState(
@@ -107,19 +85,16 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
         self.world.hero[env] = (cell, state.keys, True)
         self.world.position[env] = state.hero
         if state.terminated:
-            episode, rule = self.world.episode[env], self.world.rules.legend[0, ids[row, col]]
+            episode, rule = self.world.episode[env], self.world.tables.legend[0, ids[row, col]]
             episode["is_success"], episode["has_key"] = rule["wins"], state.keys != 0
         return state
 
     def scene(self, env: int) -> Scene:
         return state_scene(self.config, self.snapshot(env))
 
-    def text(self, env: int) -> str:
-        return f"{self.snapshot(env)}\n"
-
     def action_masks(self) -> Array:
         masks = np.empty((self.num_envs, len(self.config.directions)), np.bool_)
-        _fill_masks(masks, self.world.rules, self.world.tiles, self.world.hero)
+        _fill_masks(masks, self.world.tables, self.world.tiles, self.world.hero)
         return masks
 
 
@@ -131,7 +106,8 @@ def _build_world(config: KeyDoorConfig, num_envs: int, margin: int, ids: Array) 
     rows, cols = config.shape
     padded = (rows + 2 * margin, cols + 2 * margin)
     check_memory(num_envs * padded[0] * padded[1], f"{num_envs} levels of this size")
-    settings = vars(config) | {"margin": margin, "rooms": 0, "keys": 0}
+    settings = {"margin": margin, "rooms": 0, "keys": 0}
+    # A fixed level has no rooms to draw, but a cell on which the hero starts.
     fresh = np.full(padded, OUTSIDE, np.uint8)
     if isinstance(config.level, LevelRecipe):
         settings |= {"start": 0, "rooms": config.level.rooms, "keys": config.level.keys}
@@ -145,8 +121,8 @@ def _build_world(config: KeyDoorConfig, num_envs: int, margin: int, ids: Array) 
     steps = [(way.down * padded[1], way.across) for way in config.directions]
     flooded = fresh.size if settings["keys"] > 1 else 0
     return World(
-        *common_arrays(num_envs, SETTINGS, settings, EPISODE),
-        rules=Rules(_compile_legend(config)[None], np.array([steps])),
+        *common_arrays(num_envs, EPISODE, config, **settings),
+        tables=Tables(_compile_legend(config)[None], np.array([steps])),
         fresh_tiles=fresh.reshape(1, -1),
         tiles=np.tile(fresh, (num_envs, 1, 1)),
         hero=np.array([(settings["start"], 0, False)] * num_envs, HERO_RECORD),
@@ -166,25 +142,25 @@ def _compile_legend(config: KeyDoorConfig) -> Record:
             return 0
         return 1 << (config.key_names.index(key) if key in config.key_names else MAX_KEY_KINDS)
 
-    rules = np.zeros(len(config.letters), RULE)
-    rules["blocks"][OUTSIDE], rules["colour"][HERO] = True, pack(HERO_COLOUR)
+    tables = np.zeros(len(config.letters), RULE)
+    tables["blocks"][OUTSIDE], tables["colour"][HERO] = True, pack(HERO_COLOUR)
     for index, tile in enumerate(config.legend.values(), len(BASIC_NAMES)):
         keys = bit(tile.needs), bit(tile.gives)
         flags = tile.blocks, tile.vanishes, tile.ends or tile.wins, tile.wins
-        rules[index] = (tile.reward, *keys, pack(tile.rgb), *flags)
-    return rules
+        tables[index] = (tile.reward, *keys, pack(tile.rgb), *flags)
+    return tables
 
 
 @kernel
-def _fill_masks(masks: Array, all_rules: Rules, tiles: Array, heroes: Record) -> None:
+def _fill_masks(masks: Array, all_tables: Tables, tiles: Array, heroes: Record) -> None:
     """Rule out moves that are blocked or that lose, unless there is nothing else."""
-    rules = select(all_rules, 0)
+    tables = select(all_tables, 0)
     for env in range(len(masks)):
         hero, allowed = heroes[env], 0
         for action in range(masks.shape[1]):
-            cell, tile = try_move(rules, flat(tiles[env]), hero.cell, hero.keys, action)
-            rule = rules.legend[tile]
-            waits = rules.steps[action, 0] == rules.steps[action, 1] == 0
+            cell, tile = try_move(tables, flat(tiles[env]), hero.cell, hero.keys, action)
+            rule = tables.legend[tile]
+            waits = tables.steps[action, 0] == tables.steps[action, 1] == 0
             loses = rule.ends and not rule.wins and rule.reward <= 0
             masks[env, action] = (waits or cell != hero.cell) and not loses
             allowed += masks[env, action]

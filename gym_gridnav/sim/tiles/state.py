@@ -10,14 +10,6 @@ from gym_gridnav.core.batch.loop import episode_type
 from gym_gridnav.core.batch.snapshot import Snapshot, array_field, integer_field
 from gym_gridnav.sim.tiles.legend import HERO_LETTER
 
-SETTINGS = record_type(
-    max_steps=np.int64,
-    step_reward=np.float64,
-    margin=np.int64,
-    start=np.int64,  # the hero's cell in a fixed level
-    rooms=np.int64,  # 0 for a fixed level
-    keys=np.int64,
-)
 EPISODE = episode_type(is_success=np.bool_, has_key=np.bool_)
 HERO_RECORD = record_type(cell=np.int64, keys=np.int64, changed_tiles=np.bool_)
 # A tile of the legend. Keys are sets of bits.
@@ -34,7 +26,7 @@ RULE = record_type(
 ROOM = record_type(top=np.int64, left=np.int64, bottom=np.int64, right=np.int64, doorway=np.int64)
 
 
-class Rules(NamedTuple):
+class Tables(NamedTuple):
     legend: Record  # (1, tile ids)
     steps: Array  # (1, actions, 2) what each action's row and column step add to a cell's number
 
@@ -50,7 +42,7 @@ class World(NamedTuple):
     settings: Record  # (1,)
     episode: Record  # (envs,)
     rng: Array  # (envs, 1)
-    rules: Rules
+    tables: Tables
     fresh_tiles: Array  # (1, cells) the fixed level, or one empty room
     tiles: Array  # (envs, rows + 2 margins, cols + 2 margins) ids, without the hero
     hero: Record  # (envs,)

@@ -1,30 +1,51 @@
-"""Lets the three game methods of ``KeyDoorEnv`` call the compiled rules."""
+"""Key-door games whose rules a subclass can change, because they run through the game methods."""
 
 import copy
+import inspect
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from gym_gridnav.envs.authoring.grid_env import Outcome, State
+from gym_gridnav.envs.authoring.game import Outcome, State
+from gym_gridnav.envs.authoring.hero_env import HeroEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.envs.key_door import KeyDoorEnv
 from gym_gridnav.sim.objects.world import GridObject, GridWorld
-from gym_gridnav.sim.tiles.config import KeyDoorConfig
-from gym_gridnav.sim.tiles.legend import FLOOR_LETTER, HERO_COLOUR
+from gym_gridnav.sim.tiles.legend import BASIC_NAMES, FLOOR_LETTER, HERO_COLOUR, HERO_WITH_KEY
 from gym_gridnav.sim.tiles.simulation import KeyDoorSimulation
 from gym_gridnav.sim.tiles.state import KeyDoorState
 
 
-class Bridge:
-    """Objects are tiles by their names; those that the legend does not know have no effect."""
+class PythonKeyDoorEnv(HeroEnv):
+    """Takes the settings of ``KeyDoorEnv``, and plays by its rules until you override a method.
 
-    def __init__(self, config: KeyDoorConfig) -> None:
+    States are dicts of "world", "hero" and "keys", a frozenset of names. Objects act as tiles by
+    their names, and those that the legend does not know have no effect.
+    """
+
+    setting_names = tuple(inspect.signature(KeyDoorEnv).parameters)
+
+    def __init__(self, *arguments: Any, render_mode: str | None = None, **settings: Any) -> None:
+        self._usual = usual = KeyDoorEnv(*arguments, **settings)
+        self.config = config = usual.config
+        self.actions, self.tile_names = usual.actions, usual.tile_names
+        self.blocking = {tile.name for tile in config.legend.values() if tile.blocks}
+        self._codes = {tile.name: ord(letter) for letter, tile in config.legend.items()}
         # An override may place any tile of the legend, not just those of the level.
         self._config = replace(config, observation="tiles", any_tile=True)
         self._engine = CompiledEngine(KeyDoorSimulation(self._config, 1))
-        self._codes = {tile.name: ord(letter) for letter, tile in config.legend.items()}
+        super().__init__(
+            observation=config.observation,
+            pixel_size=config.pixel_shape[:2],
+            obs_radius=config.obs_radius,
+            max_steps=config.max_steps,
+            render_mode=render_mode,
+        )
 
-    def first_state(self, generator: np.random.Generator) -> State:
-        self._engine.seed(generator)
+    def get_init_state(self) -> State:
+        self._engine.seed(self.np_random)
         self._engine.reset({})
         start = self._engine.snapshot()
         world = GridWorld(self._config.shape)
@@ -34,7 +55,8 @@ class Bridge:
         hero = GridObject("hero", start.hero.tolist(), HERO_COLOUR, "disc", layer=1)
         return {"world": world, "hero": hero, "keys": frozenset()}
 
-    def next_state(self, state: State, action: int) -> Outcome:
+    def get_next_state(self, state: State, action: int) -> Outcome:
+        """The compiled rules. The state that is given stays as it is."""
         before = self._load(state)
         _, reward, ended, _, info = self._engine.step(action)
         after, world = self._engine.snapshot(), state["world"]
@@ -49,9 +71,19 @@ class Bridge:
         following = {**state, "world": world, "hero": hero, "keys": frozenset(state["keys"]) | held}
         return following, reward, ended, {"is_success": info["is_success"]}
 
-    def action_mask(self, state: State) -> list[bool]:
-        self._load(state)
-        return self._engine.action_masks().tolist()
+    def get_gridstate(self, state: State) -> tuple[Sequence[int], list[GridObject]]:
+        size, objects = super().get_gridstate(state)
+        if state["keys"]:
+            objects[-1] = objects[-1].moved_to(objects[-1].pos)
+            objects[-1].name = BASIC_NAMES[HERO_WITH_KEY]
+        return size, objects
+
+    def get_info(self, state: State) -> dict[str, Any]:
+        return {"has_key": bool(state["keys"]), **super().get_info(state)}
+
+    def letter_of(self, thing: GridObject) -> str:
+        is_usual = thing.name in self.config.tile_names
+        return self._usual.letter_of(thing) if is_usual else super().letter_of(thing)
 
     def _load(self, state: State) -> KeyDoorState:
         tiles = np.full(self._config.shape, ord(FLOOR_LETTER), np.uint8)

@@ -1,0 +1,64 @@
+"""Prints what the kernels give on small inputs, to compare compiled and uncompiled runs."""
+
+import json
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import gymnasium
+
+import gym_gridnav
+from examples import sokoban  # noqa: F401
+from gym_gridnav.io import save_scen
+
+ROBOT = {"resolution": 0.25, "path_delta": 0.5, "observation": "state", "max_steps": 12}
+GAMES = [
+    ("gridnav/MAPF-v0", {"size": 6, "num_agents": 5, "observation": "guided", "obs_radius": 1}),
+    ("gridnav/MAPF-v0", {"map": "maze", "size": 7, "motion": 8, "on_goal": "vanish"}),
+    ("gridnav/LifelongMAPF-v0", {"map": "rooms", "size": 8, "collisions": "priority"}),
+    (
+        "gridnav/MAPF-v0",
+        {"map": "warehouse", "size": 7, "collisions": "allow", "observation": "global"},
+    ),
+    ("gridnav/Maze-v0", {"shaping": 1}),
+    ("gridnav/Maze-v0", {"observation": "window"}),
+    ("gridnav/Maze-v0", {"observation": "channels"}),
+    ("gridnav/KeyDoor-v0", {"level": "vault", "pixel_size": 20}),
+    ("gridnav/KeyDoorRandom-v0", {"keys": 3, "observation": "window", "size": 9}),
+    ("gridnav/KeyDoorRandom-v0", {"motion": 8, "observation": "tiles"}),
+    ("gridnav/MazeExplorerEat-v0", {"size": 9, "num_apples": 3, "num_poison": 2, "respawn": True}),
+    ("gridnav/MazeExplorerExplore-v0", {"size": 9}),
+    ("gridnav/RandomMini-v0", ROBOT | {"observation": "egocentric", "max_steps": 1}),
+    ("gridnav/AisleTurn-v0", ROBOT | {"reward": "pursuit", "dt": 1.0}),
+    ("gridnav/TJunction-v0", ROBOT | {"robot": "diffdrive", "dt": 1.0, "in_order": True}),
+    ("gridnav/Corridor-v0", ROBOT),
+    ("Sokoban-v0", {"size": 6, "crates": 1, "walls": 1}),
+]
+
+
+def play(env_id, settings):
+    envs = gymnasium.make_vec(env_id, 2, **{"max_steps": 12, **settings})
+    results = [envs.reset(seed=0)]
+    envs.action_space.seed(0)
+    for _ in range(2 * envs.simulation.max_steps):
+        results.append(envs.step(envs.action_space.sample()))
+    if "resolution" not in settings:  # The robot's search is too long for plain Python.
+        envs.reset(seed=1)
+        results += [envs.action_masks(), envs.expert_action()]
+    return results
+
+
+def plan():
+    grid = [[0, 0, 0, 0, 0], [0, 1, 0, 1, 0], [0, 0, 0, 0, 0]]
+    starts = [(0, 0), (0, 4), (2, 0), (2, 4), (1, 2), (0, 2)]
+    instance = gym_gridnav.MAPFInstance(grid, starts, starts[::-1])
+    paths = gym_gridnav.solve(instance, None, max_iterations=8).paths
+    with tempfile.TemporaryDirectory() as folder:
+        save_scen(scen := Path(folder, "a.scen"), starts, starts[::-1], grid)
+        return paths, gym_gridnav.validate_paths(grid, paths[::2]), scen.read_text()
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("error")
+    json.dump([*(play(*game) for game in GAMES), plan()], sys.stdout, default=lambda x: x.tolist())
