@@ -1,7 +1,8 @@
-"""Key-door levels, and games written in plain Python."""
+"""Key-door levels, a user's compiled game, and games written in plain Python."""
 
 from benchmarks.harness import peer, single_rate, threads_rows, vector_rate, yardstick_row
 from benchmarks.rows import Row
+from examples import sokoban  # noqa: F401
 
 RANDOM = "gridnav/KeyDoorRandom-v0"
 
@@ -20,9 +21,20 @@ def key_door():
     yield yardstick_row("KeyDoorRandom step, 64×64, 30 rooms, 6 keys, window, 1,024 envs", large)
 
 
+def users_compiled_game():
+    work = "Sokoban step, 8×8, bounds checks on"
+    yield yardstick_row(work, single_rate("Sokoban-v0"))
+    yield yardstick_row(f"{work}, 1,024 envs", vector_rate("Sokoban-v0", 1024), 150)
+    unchecked = vector_rate("Sokoban-v0", 1024, check_bounds=False)
+    yield yardstick_row("The same with bounds checks off", unchecked)
+    large = vector_rate("Sokoban-v0", 1024, size=26, crates=30, walls=50)
+    yield yardstick_row("Sokoban step, 26×26, 30 crates, bounds checks on, 1,024 envs", large)
+    yield from threads_rows(work, "Sokoban-v0", 65_536)
+
+
 def plain_python():
     for name, target in (("Beacon", 1.5), ("Freeway", None), ("Platformer", None)):
         yield yardstick_row(f"{name} step, pixels", single_rate(f"gridnav/{name}-v0"), target)
 
 
-GROUPS = [key_door, plain_python]
+GROUPS = [key_door, users_compiled_game, plain_python]

@@ -119,5 +119,6 @@ def threads_rows(work, env_id, num_envs, unit="steps/s", units=1, **settings):
         works.append(lambda: list(pool.map(operator.call, halves)))
         seconds = [[timeit.timeit(each, number=1) for each in works] for _ in range(25)]
     one, two, unjoined = _VECTOR_STEPS * num_envs * units / np.median(seconds, axis=0)
-    yield Row(f"{work}, {num_envs:,} envs, 2 threads, wall time", two, unit, "1 thread", one, 1.6)
-    yield Row("The same as two separate batches", unjoined, unit, "1 thread", one)
+    work = f"{work}, {num_envs:,} envs, 2 threads, wall time"
+    yield Row(work, two, unit, "two separate batches", unjoined, 0.9)
+    yield Row("The same beside one thread", two, unit, "1 thread", one)

@@ -1,6 +1,7 @@
-"""Records the README's gallery: the experts at work, shrunk to thumbnails."""
+"""Records the manual's gallery: the experts at work, shrunk to thumbnails."""
 
 import argparse
+import runpy
 from pathlib import Path
 
 import gymnasium
@@ -10,14 +11,22 @@ from PIL import Image
 import gym_gridnav  # noqa: F401
 from gym_gridnav.io.video import VideoWriter
 
+runpy.run_path(str(Path(__file__).with_name("sokoban.py")))  # registers it
+
 SIDE, CAPTION, MOST_FRAMES = 224, 30, 70
 # The id, its settings, the seed, and how many steps each frame stands for.
 GALLERY = {
-    "mapf": ("MAPF", {"map": "rooms", "size": 15, "num_agents": 20}, 0, 1),
-    "maze": ("Maze", {"height_range": 10, "width_range": 10}, 3, 1),
-    "key-door": ("KeyDoorRandom", {"size": 11, "rooms": 5, "keys": 3}, 1, 1),
-    "explorer": ("MazeExplorerEat", {"size": 14, "num_apples": 10, "num_poison": 6}, 0, 3),
-    "robot": ("RandomMini", {}, 3, 6),
+    "mapf": ("gridnav/MAPF-v0", {"map": "rooms", "size": 15, "num_agents": 20}, 0, 1),
+    "maze": ("gridnav/Maze-v0", {"height_range": 10, "width_range": 10}, 3, 1),
+    "key-door": ("gridnav/KeyDoorRandom-v0", {"size": 11, "rooms": 5, "keys": 3}, 1, 1),
+    "explorer": (
+        "gridnav/MazeExplorerEat-v0",
+        {"size": 14, "num_apples": 10, "num_poison": 6},
+        0,
+        3,
+    ),
+    "robot": ("gridnav/RandomMini-v0", {}, 3, 6),
+    "sokoban": ("Sokoban-v0", {}, 4, 1),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -25,7 +34,7 @@ parser.add_argument("--out", type=Path, default=Path("docs/gallery"))
 folder = parser.parse_args().out
 
 for name, (env_id, settings, seed, stride) in GALLERY.items():
-    env = gymnasium.make(f"gridnav/{env_id}-v0", render_mode="rgb_array", **settings)
+    env = gymnasium.make(env_id, render_mode="rgb_array", **settings)
     env.reset(seed=seed)
     with VideoWriter(folder / f"{name}.gif", fps=8) as video:
         for step in range(MOST_FRAMES * stride):

@@ -52,12 +52,20 @@ def common_arrays(
 
 
 def settings_of(config: Any, **derived: Any) -> Record:
-    """One record of the numbers and flags that a dataclass declares, and of ``derived``."""
-    fields = [each for each in dataclasses.fields(config) if each.type in (bool, int, float)]
-    declared = {each.name: np.array(getattr(config, each.name), each.type) for each in fields}
-    values = declared | {name: np.asarray(value) for name, value in derived.items()}
-    layout = record_type(**{name: (value.dtype, value.shape) for name, value in values.items()})
-    return np.array([tuple(values.values())], layout)
+    """One record of the numbers and flags that a dataclass declares, and of ``derived``.
+
+    Those may also be arrays of floats.
+    """
+    kinds: Any = tuple((name, type(x), getattr(x, "shape", ())) for name, x in derived.items())
+    layout, values = _settings_type(config.__class__, kinds), vars(config) | derived
+    return np.array([tuple(values[name] for name in layout.names or ())], layout)
+
+
+@functools.cache
+def _settings_type(config: Any, derived: tuple[tuple[str, type, Any], ...]) -> np.dtype[np.void]:
+    declared = {x.name: x.type for x in dataclasses.fields(config) if x.type in (bool, int, float)}
+    others = {name: (float, shape) if shape else kind for name, kind, shape in derived}
+    return record_type(**declared | others)
 
 
 @functools.cache
@@ -74,20 +82,21 @@ def batch_kernel(rules: Rules) -> Callable[..., None]:
                 continue
             world = select(worlds, env)
             episode = world.episode
-            if command == RESET:
-                episode.t = 0
-                episode.reward = 0.0
-                episode.terminated = False
-                episode.truncated = False
-                reset(world)
-            elif command != OBSERVE and episode.terminated:
-                episode.reward = 0.0
-            elif command != OBSERVE:
+            is_step = (command == STEP) | (command == STEP_UNSEEN)
+            if is_step & (not episode.terminated):
                 episode.t += 1
                 reward, terminated = step(world, actions[env])
                 episode.reward = reward
                 episode.terminated = terminated
                 episode.truncated = not terminated and episode.t >= world.settings.max_steps
+            elif command == RESET:
+                episode.t = 0
+                episode.reward = 0.0
+                episode.terminated = False
+                episode.truncated = False
+                reset(world)
+            elif is_step:
+                episode.reward = 0.0
             if command != STEP_UNSEEN:
                 observe(world, select(observations, env))
 

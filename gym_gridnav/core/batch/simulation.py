@@ -5,14 +5,14 @@ import functools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from types import EllipsisType, MappingProxyType
 from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.arrays import Array, record_reader
 from gym_gridnav.core.batch.actions import ContinuousActions, DiscreteActions
 from gym_gridnav.core.batch.loop import OBSERVE, OUTCOME, RESET, Rules, batch_kernel
 from gym_gridnav.core.batch.snapshot import Snapshot
@@ -57,7 +57,7 @@ class Simulation(ABC, Generic[Config, State]):
         self.config, self.world, self.parts, self.action_set = config, world, parts, action_set
         self.num_envs = len(world.episode)
         self.info_scalars: tuple[str, ...] = world.episode.dtype.names[len(OUTCOME) :]
-        self.info_arrays = info_arrays
+        self.info_arrays, self.read_episode = info_arrays, record_reader(world.episode)
         self.info_keys = (*self.info_scalars, *info_arrays)
         # Live views of the rewards, the two flags and the values of ``info_keys``.
         fields = ("reward", "terminated", "truncated", *self.info_scalars)
@@ -140,12 +140,9 @@ class Simulation(ABC, Generic[Config, State]):
     def max_steps(self) -> int:
         return int(self.world.settings["max_steps"][0])
 
-    def overriding(self, options: Mapping[str, Any] | None) -> AbstractContextManager[None]:
-        """Apply checked reset options to the resets made inside the block."""
-        return self._overridden(options) if options else nullcontext()
-
     @contextmanager
-    def _overridden(self, values: Mapping[str, Any]) -> Iterator[None]:
+    def overriding(self, values: Mapping[str, Any]) -> Iterator[None]:
+        """Apply checked reset options to the resets made inside the block."""
         settings = self.world.settings
         usual = settings.copy()
         try:
@@ -157,7 +154,7 @@ class Simulation(ABC, Generic[Config, State]):
 
     def _basics(self, env: int) -> dict[str, Any]:
         """The fields that every snapshot has."""
-        t, _, terminated = self.world.episode.item(env)[:3]
+        t, _, terminated = self.read_episode(env * self.world.episode.itemsize)[:3]
         return {"t": t, "terminated": terminated, "rng": self.world.rng.item(env)}
 
     def __reduce__(self) -> tuple[Any, ...]:

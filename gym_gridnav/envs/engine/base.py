@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from threading import get_ident
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -11,7 +12,7 @@ from gymnasium.error import ResetNeeded
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.envs.engine.guard import Guard, exclusive, refuse_second_thread
+from gym_gridnav.envs.engine.guard import Guarded, exclusive, second_thread_error
 from gym_gridnav.envs.engine.interface import Engine, Transition
 from gym_gridnav.envs.engine.keys import Control, Step, step_controls
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from gym_gridnav.render.window import Viewer
 
 
-class NavigationEnv(gymnasium.Env[Any, Any], ABC):
+class NavigationEnv(Guarded, gymnasium.Env[Any, Any], ABC):
     """A family's subclass checks its settings, makes an engine, and names its expert and keys."""
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 5}
@@ -28,7 +29,7 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
     # Made on first use, and left out of copies.
     _renderer: "Renderer | None" = None
     _window: "Viewer | None" = None
-    _started = _running = False
+    _started = False
 
     def __init__(self, engine: Engine, render_mode: str | None) -> None:
         if render_mode is not None:
@@ -36,7 +37,7 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         self.engine, self.render_mode = engine, render_mode
         self.observation_space, self.action_space = engine.observation_space, engine.action_space
         self.metadata = dict(self.metadata)  # Vector envs and users write to it.
-        self._guard = Guard()
+        self._user, self._started, self._running = None, False, False
         self._expert: Callable[[Any], Any] | None = None
 
     @exclusive
@@ -44,8 +45,8 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         checked = self.engine.check_options(options) if options else {}
-        super().reset(seed=seed)
         if seed is not None or not self._started:
+            super().reset(seed=seed)
             self.engine.seed(self.np_random)
         result = self.engine.reset(checked)
         self._started = self._running = True
@@ -57,13 +58,14 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
         if not self._running:
             self._require_reset()
             gymnasium.logger.warn("step() was called after the episode ended; call reset() first")
-        guard = self._guard  # `exclusive`, without the time of its call
-        if not guard.enter(False):
-            refuse_second_thread()
+        thread = get_ident()  # This is `exclusive`, without the time of its call.
+        if self._user is not None:
+            raise second_thread_error()
         try:
+            self._user = thread
             transition = self.engine.step(action)
         finally:
-            guard.leave()
+            self._user = None
         self._running = not (transition[2] or transition[3])
         if self.render_mode == "human":
             self.render()
@@ -188,4 +190,4 @@ class NavigationEnv(gymnasium.Env[Any, Any], ABC):
             raise ResetNeeded("call reset() first")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_renderer": None, "_window": None}
+        return {**super().__getstate__(), "_renderer": None, "_window": None}

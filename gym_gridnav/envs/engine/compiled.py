@@ -40,7 +40,7 @@ class CompiledEngine(Engine):
         A small step spends its time in Python, not in the rules, so all look-ups are done here.
         """
         simulation = self.simulation
-        advance, outcome_of = simulation.advance, simulation.world.episode.item
+        advance, outcome_of = simulation.advance, simulation.read_episode
         commands, action_slot = simulation.commands.data, simulation.actions[0, ...]
         actions = simulation.actions.data  # quicker to write to than the array
         plain_actions, load_action = simulation.action_set.plain, simulation.action_set.load
@@ -84,9 +84,10 @@ class CompiledEngine(Engine):
         self.simulation.seed(0, generator)
 
     def reset(self, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+        if not options:  # Entering even an empty block takes a tenth of a small reset.
+            return self.run(None, RESET)[::4]
         with self.simulation.overriding(options):
-            observation, _, _, _, info = self.run(None, RESET)
-        return observation, info
+            return self.run(None, RESET)[::4]
 
     def observe(self) -> Any:
         return self.simulation.observe(0)

@@ -1,40 +1,44 @@
-"""Keeps a second thread out of an environment, whose compiled code it could crash."""
+"""Keeps a second thread out of an environment, whose compiled code it could crash.
+
+A lock would add a tenth to a small step. The name of the thread is enough, because Python switches
+threads only at calls and loops, and so never between looking at that name and setting it.
+"""
 
 import functools
-import threading
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar, cast
+from threading import get_ident
+from typing import Any, TypeVar, cast
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-class Guard:
-    def __init__(self) -> None:
-        # Re-entrant, so that methods can call each other, and Ctrl-C cannot lock its thread out.
-        lock = threading.RLock()
-        self.enter, self.leave = lock.acquire, lock.release
+class Guarded:
+    _user: int | None = None  # the thread that is in one of the exclusive methods
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Guard, ()
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_user": None}
 
 
-def refuse_second_thread() -> NoReturn:
-    raise RuntimeError(
+def second_thread_error() -> RuntimeError:
+    return RuntimeError(
         "another thread is using this environment: give each thread its own, or use "
         "gymnasium.make_vec(..., num_threads=...)"
     )
 
 
 def exclusive(method: Method) -> Method:
-    """For a method of an object that has a ``_guard``."""
+    """For a method of a ``Guarded``. Such methods may call each other."""
 
     @functools.wraps(method)
-    def guarded(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        if not self._guard.enter(False):
-            refuse_second_thread()
+    def guarded(self: Guarded, *arguments: Any, **keywords: Any) -> Any:
+        thread = get_ident()
+        outer = self._user
+        if outer is not None and outer != thread:
+            raise second_thread_error()
         try:
+            self._user = thread
             return method(self, *arguments, **keywords)
         finally:
-            self._guard.leave()
+            self._user = outer
 
     return cast(Method, guarded)

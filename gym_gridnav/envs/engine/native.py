@@ -15,11 +15,11 @@ from gym_gridnav.core.batch.loop import OBSERVE, RESET, SKIP, STEP
 from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.envs.engine.base import NavigationEnv
-from gym_gridnav.envs.engine.guard import Guard, exclusive
+from gym_gridnav.envs.engine.guard import Guarded, exclusive
 from gym_gridnav.envs.engine.threads import Threads
 
 
-class NativeVectorEnv(VectorEnv[Any, Any, Any]):
+class NativeVectorEnv(Guarded, VectorEnv[Any, Any, Any]):
     """Steps a whole batch in one compiled call, with the results of ``SyncVectorEnv``."""
 
     def __init__(
@@ -41,7 +41,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(single.action_space, self.num_envs)
         self._everyone = np.ones(self.num_envs, np.bool_)
         self._ended = ~self._everyone
-        self._started, self._guard = False, Guard()
+        self._started = False
         self._experts: list[Callable[[Any], Any]] = []
 
     @exclusive

@@ -2,10 +2,8 @@
 
 import itertools
 import os
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,16 +11,12 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.simulation import Simulation, Stepper
 
-_PIECES = 4  # of each thread's share, so that one that is held up can be helped
-
 
 class Threads:
     def __init__(self, simulation: Simulation[Any, Any], count: int) -> None:
         self._simulation, self._count = simulation, min(count, simulation.num_envs)
-        cuts = self._count * _PIECES
-        bounds = [simulation.num_envs * index // cuts for index in range(cuts + 1)]
-        pieces = list(itertools.starmap(slice, itertools.pairwise(bounds)))
-        self._shares = [pieces[first : first + _PIECES] for first in range(0, cuts, _PIECES)]
+        bounds = [simulation.num_envs * index // self._count for index in range(self._count + 1)]
+        self._shares = list(itertools.starmap(slice, itertools.pairwise(bounds)))
         self._other_steppers = [simulation.new_stepper() for _ in range(self._count - 1)]
         self._pool: ThreadPoolExecutor | None = None
         self._pool_owner = 0
@@ -36,17 +30,16 @@ class Threads:
             self._pool = ThreadPoolExecutor(self._count - 1, "gridnav")
             self._pool_owner = os.getpid()
         copies = [np.empty(result.shape, result.dtype) for result in results]
-        waiting = list(map(deque, self._shares))
 
-        def work(thread: int, stepper: Stepper) -> None:
-            for piece in _claim(waiting, thread):
-                stepper(observations, piece.start, piece.stop)
-                for copy, result in zip(copies, results, strict=True):  # while still in this cache
-                    copy[piece] = result[piece]
+        def work(stepper: Stepper, share: slice) -> None:
+            stepper(observations, share.start, share.stop)
+            for copy, result in zip(copies, results, strict=True):  # while still in this cache
+                copy[share] = result[share]
 
-        jobs = [self._pool.submit(work, *other) for other in enumerate(self._other_steppers, 1)]
+        others = zip(self._other_steppers, self._shares[1:], strict=True)
+        jobs = [self._pool.submit(work, *other) for other in others]
         try:
-            work(0, self._simulation.advance)
+            work(self._simulation.advance, self._shares[0])
         finally:
             wait(jobs)
         for job in jobs:
@@ -60,12 +53,3 @@ class Threads:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Threads, (self._simulation, self._count)
-
-
-def _claim(waiting: list[deque[slice]], thread: int) -> Iterator[slice]:
-    """A thread's own pieces, and then the last of those that others have not come to."""
-    own = waiting[thread]
-    for share in waiting[thread:] + waiting[:thread]:
-        with suppress(IndexError):  # Another thread may take a share's last piece at any moment.
-            while share:
-                yield share.popleft() if share is own else share.pop()

@@ -27,9 +27,13 @@ class GameSimulation(Simulation[GameConfig, CompiledState]):
     def __init__(self, config: GameConfig, num_envs: int) -> None:
         fresh = config.fresh
         check_memory(num_envs * fresh.itemsize, f"{num_envs} states of this game")
-        scalars = ["is_success", *(name for name in config.info if not fresh.dtype[name].shape)]
+        scalars = [
+            x
+            for x in fresh.dtype.names
+            if x in ("is_success", *config.info) and not fresh.dtype[x].shape
+        ]
         self.games = np.zeros(num_envs, fresh.dtype)
-        world = world_of(settings_of(config), self.games, fresh, list(dict.fromkeys(scalars)))
+        world = world_of(settings_of(config), self.games, fresh, scalars)
         arrays = {name: self.games[name] for name in config.info if name not in scalars}
         actions = DiscreteActions(config.num_actions - 1)
         super().__init__(config, world, config.rules.batch, config.parts, actions, arrays)

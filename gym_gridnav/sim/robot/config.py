@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.core.plain import Plain, Values
 from gym_gridnav.sim.robot.motion import MAX_WHEEL_ANGLE
 from gym_gridnav.sim.robot.progress import PURSUIT_STEP_COST, comes_back
@@ -35,7 +36,7 @@ def _with_original_endings(values: Values) -> Values:
 
 
 @dataclass(frozen=True, eq=False)
-class PlanParams(Plain):
+class PlanParams(Plain, Immutable):
     """The rules of an episode; ``docs/robot.md`` describes each. Names stand for objects too."""
 
     FORMAT = "gridnav/robot-params"
@@ -140,7 +141,7 @@ PARAMETER_NAMES = (*PlanParams.field_names(), "max_steps", "spatial_progress_mul
 
 
 @dataclass(frozen=True, eq=False)
-class RobotConfig(Plain):
+class RobotConfig(Plain, Immutable):
     FORMAT = "gridnav/robot-config"
 
     site: Site
