@@ -12,6 +12,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import TransformObservation
 
+from gym_gridnav.adapters.features import Features
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import MissingExtraError, SettingError
@@ -46,7 +47,7 @@ def make_vec_env(
 
     With ``shared_policy``, each MAPF agent is one row, with its own view, action and reward. Games
     that run in Python get that ``DummyVecEnv`` itself. Whole numbers are observed as float32,
-    except in images.
+    except in images, and MiniGrid's dicts as ``Features``.
     """
     n_envs, batch = checks.integer("n_envs", n_envs, 1), None
     module, _, name = env_id.rpartition(":")
@@ -104,7 +105,7 @@ def _float_space(space: spaces.Space[Any]) -> spaces.Space[Any]:
 
 
 def _in_floats(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
-    floats = _Floats(env.observation_space)
+    floats = Features.of(env) or _Floats(env.observation_space)
     return TransformObservation(env, floats, floats.space) if floats.is_needed else env
 
 
@@ -116,7 +117,7 @@ class NativeVecEnv(VecEnv):
     def __init__(self, batch: NativeVectorEnv) -> None:
         self.batch = batch
         observations, actions = self._spaces()
-        self._floats = _Floats(observations)
+        self._floats = Features.of(batch.template) or _Floats(observations)
         super().__init__(batch.num_envs * self._rows_per_env, self._floats.space, actions)
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
         self._start_time = time.time()

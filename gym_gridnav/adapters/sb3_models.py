@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gridnav.adapters import sb3_files
+from gym_gridnav.adapters.features import Features
 from gym_gridnav.adapters.sb3_files import ADVICE, Layer, parts_of
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError, MissingExtraError
@@ -35,7 +36,8 @@ class SavedModel:
         self._statistics = {}
         if isinstance(normalizer, bytes):
             self._statistics = sb3_files.read_statistics(normalizer)
-        seen, actions = env.observation_space, env.action_space
+        self._features = features = Features.of(env)
+        seen, actions = features.space if features else env.observation_space, env.action_space
         trained_actions = self._model.action_space
         is_for_one = isinstance(trained_actions, spaces.Discrete)
         if is_for_one and isinstance(actions, spaces.MultiDiscrete):  # a shared policy
@@ -86,6 +88,7 @@ class SavedModel:
         return network
 
     def _as_in_training(self, observation: Any) -> Any:
+        observation = self._features(observation) if self._features else observation
         parts = {key: self._arrange[key](part) for key, part in parts_of(observation).items()}
         for key, statistics in self._statistics.items():
             parts[key] = statistics.normalize(parts[key])

@@ -32,6 +32,7 @@ class Shape(Enum):
     STAR = "star"
     KEY = "key"
     DOOR = "door"
+    ARCH = "arch"  # a door without a keyhole
     ROPE = "rope"
 
     @classmethod

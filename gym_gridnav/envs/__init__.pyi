@@ -45,6 +45,7 @@ from .key_door import KeyDoorRoomsEnv as KeyDoorRoomsEnv
 from .key_door_python import PythonKeyDoorEnv as PythonKeyDoorEnv
 from .mapf import MAPFEnv as MAPFEnv
 from .maze import MazeEnv as MazeEnv
+from .minigrid import MiniGridEnv as MiniGridEnv
 from .robot import AisleTurnEnv as AisleTurnEnv
 from .robot import CorridorEnv as CorridorEnv
 from .robot import PlanEnv as PlanEnv

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import gymnasium
 from gymnasium.envs.registration import EnvSpec
 
+from gym_gridnav.envs import minigrid_ids
+
 
 class Entry(NamedTuple):
     summary: str
@@ -46,6 +48,10 @@ ENVIRONMENTS = {
     "gridnav/AisleTurn-v0": Entry("Drive it from one aisle into another", "AisleTurnEnv"),
     "gridnav/TJunction-v0": Entry("Drive it through a T-junction", "TJunctionEnv"),
     "gridnav/Corridor-v0": Entry("Drive it past three displaced boxes", "CorridorEnv"),
+} | {
+    f"gridnav/MiniGrid-{name}": Entry(summary, "MiniGridEnv", settings)
+    for summary, ids in minigrid_ids.GROUPS.items()
+    for name, settings in ids.items()
 }
 
 

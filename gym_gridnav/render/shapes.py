@@ -34,10 +34,11 @@ def coverage(shape: Shape, size: int) -> Array:
             shaft = (signed_x > -0.2) & (signed_x < 0.95) & (y <= 0.11)
             teeth = np.abs(np.abs(signed_x - 0.66) - 0.19) <= 0.1
             inside = bow | shaft | (teeth & (np.abs(signed_y - 0.2) <= 0.24))
-        case Shape.DOOR:
+        case Shape.DOOR | Shape.ARCH:
             arch = np.hypot(x, np.minimum(signed_y + 0.2, 0)) <= 0.8
             slot = (x <= 0.08) & (np.abs(signed_y - 0.25) <= 0.25)
-            inside = arch & ~slot & (np.hypot(x, y) > 0.2)
+            keyhole, knob = slot | (np.hypot(x, y) <= 0.2), np.hypot(signed_x - 0.5, y) <= 0.1
+            inside = arch & ~(keyhole if shape is Shape.DOOR else knob)
         case Shape.ROPE:
             inside = (x <= 0.14) | (np.hypot(x, y) <= 0.27)
         case Shape.FRAME:

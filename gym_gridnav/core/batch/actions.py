@@ -16,7 +16,8 @@ from gym_gridnav.core.jit.compiler import kernel
 class DiscreteActions:
     """Integers from ``low`` to ``high``, one per environment or an array of ``shape``.
 
-    The declared space runs from ``start`` to ``high``; a lower ``low`` admits other spellings.
+    The declared space runs from ``start`` and leaves out the last ``undeclared``. What lies
+    outside it are other spellings of its actions.
     """
 
     high: int
@@ -24,6 +25,7 @@ class DiscreteActions:
     start: int = 0
     low: int = 0
     advice: str = ""
+    undeclared: int = 0
     dtype: ClassVar[type] = np.int64
 
     @functools.cached_property

@@ -100,4 +100,4 @@ def batch_kernel(rules: Rules) -> Callable[..., None]:
             if command != STEP_UNSEEN:
                 observe(world, select(observations, env))
 
-    return kernel(advance, named_after=observe)
+    return kernel(advance, reset, observe)

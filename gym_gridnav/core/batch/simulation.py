@@ -35,6 +35,13 @@ class Part(NamedTuple):
     high: ArrayLike
     low: ArrayLike = 0
     binary: bool = False  # a MultiBinary rather than a Box
+    choices: Array | None = None  # The array holds only an index, and users get one of these.
+
+    @classmethod
+    def one_of(cls, name: str, choices: range | tuple[str, ...]) -> "Part":
+        """A number from 0 up, or a text."""
+        values = np.array(choices, np.int64 if isinstance(choices, range) else object)
+        return cls(name, (1,), np.int64, len(choices) - 1, choices=values)
 
 
 class Simulation(ABC, Generic[Config, State]):
@@ -67,6 +74,7 @@ class Simulation(ABC, Generic[Config, State]):
         self.started = np.zeros(self.num_envs, np.bool_)
         self._kernel = batch_kernel(rules)
         self._part_names = [part.name for part in parts]
+        self.choices = [(part.name, part.choices) for part in parts if part.choices is not None]
         self._layout = [((self.num_envs, *part.shape), np.dtype(part.dtype)) for part in parts]
         size = sum(math.prod(shape) * dtype.itemsize for shape, dtype in self._layout)
         self.observation_bytes = size
@@ -100,7 +108,12 @@ class Simulation(ABC, Generic[Config, State]):
         """What users get from ``new_observations()``: one environment's share, or ``...``."""
         if len(arrays) == 1:
             return arrays[0][env]
-        return {name: array[env] for name, array in zip(self._part_names, arrays)}  # noqa: B905
+        parts: Any = {name: each[env] for name, each in zip(self._part_names, arrays)}  # noqa: B905
+        for name, choices in self.choices:
+            chosen = choices[parts[name][..., 0]]
+            is_texts = env is ... and choices.dtype == object  # Gymnasium batches them as a tuple.
+            parts[name] = tuple(chosen.tolist()) if is_texts else chosen
+        return parts
 
     def observe(self, env: int) -> Any:
         self.commands[env] = OBSERVE

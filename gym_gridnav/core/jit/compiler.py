@@ -20,16 +20,16 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _machine_code: dict[tuple[object, bytes], object] = {}
 
 
-def kernel(function: Function, named_after: Callable[..., Any] | None = None) -> Function:
+def kernel(function: Function, *named_after: Callable[..., Any]) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk.
 
     Closures of one function need names of their own, or their files and symbols would clash.
     """
     if uncompiled.IS_ON:
         return cast(Function, uncompiled.like_compiled(function))
-    if named_after is not None:
-        function.__name__ += f"-{named_after.__module__}.{named_after.__name__}"
-        function.__qualname__ += f".{named_after.__module__}.{named_after.__qualname__}"
+    for part in named_after:
+        function.__name__ += f"-{part.__module__}.{part.__name__}"
+        function.__qualname__ += f".{part.__module__}.{part.__qualname__}"
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = CodeCache(dispatcher)
     return cast(Function, dispatcher)

@@ -47,10 +47,13 @@ class CompiledEngine(Engine):
         scalars = list(enumerate(simulation.info_scalars, len(OUTCOME)))
         info_arrays = [(key, values[0]) for key, values in simulation.info_arrays.items()]
         buffers = simulation.new_observations()
-        views = [
-            (part.name, array[0]) for part, array in zip(simulation.parts, buffers, strict=True)
-        ]
-        is_large, is_dict = simulation.observation_bytes > _CHEAPER_TO_COPY, len(views) > 1
+        views, chosen = [], []
+        for part, array in zip(simulation.parts, buffers, strict=True):
+            if part.choices is None:
+                views.append((part.name, array[0]))
+            else:
+                chosen.append((part.name, tuple(part.choices), array[0].data))
+        is_large, is_dict = simulation.observation_bytes > _CHEAPER_TO_COPY, len(buffers) > 1
 
         def run(action: Any, command: int = STEP) -> Transition:
             if type(action) in _INTEGERS and action in plain_actions:
@@ -66,6 +69,8 @@ class CompiledEngine(Engine):
                 observation = {}
                 for name, view in views:
                     observation[name] = view.copy()
+                for name, choices, slot in chosen:
+                    observation[name] = choices[slot[0]]
             else:
                 observation = views[0][1].copy()
             outcome, info = outcome_of(0), {}

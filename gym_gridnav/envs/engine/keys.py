@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 Step: TypeAlias = tuple[int, int]
 
 RIGHT, LEFT, DOWN, UP = range(0x4000004F, 0x40000053)
-SPACE = ord(" ")
+SPACE, TAB, ENTER = map(ord, " \t\r")
+PAGE_UP, PAGE_DOWN, LEFT_SHIFT = 0x4000004B, 0x4000004E, 0x400000E1
 
 
 class Control(NamedTuple):

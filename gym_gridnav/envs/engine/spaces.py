@@ -1,5 +1,6 @@
 """Gymnasium spaces for what a simulation declares."""
 
+import reprlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,30 @@ from gymnasium import spaces
 from gym_gridnav.core.batch.actions import ContinuousActions, DiscreteActions
 from gym_gridnav.core.batch.simulation import Part
 from gym_gridnav.core.errors import SettingError
+
+
+class Texts(spaces.Space[str]):
+    """One of some texts, such as a task's missions."""
+
+    def __init__(self, texts: tuple[str, ...]) -> None:
+        super().__init__(dtype=str)
+        self.texts = texts
+
+    @property
+    def is_np_flattenable(self) -> bool:
+        return False
+
+    def sample(self, mask: Any = None, probability: Any = None) -> str:
+        return self.texts[self.np_random.choice(len(self.texts), p=probability)]
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, str) and x in self.texts
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Texts) and other.texts == self.texts
+
+    def __repr__(self) -> str:
+        return f"Texts({reprlib.repr(self.texts)})"
 
 
 def observation_space(parts: tuple[Part, ...]) -> spaces.Space[Any]:
@@ -37,13 +62,16 @@ def _part(name: str, space: object) -> Part:
 def action_space(actions: DiscreteActions | ContinuousActions) -> spaces.Space[Any]:
     if isinstance(actions, ContinuousActions):
         return spaces.Box(-1, 1, actions.shape, np.float32)
-    count = actions.high - actions.start + 1
+    count = actions.high - actions.undeclared - actions.start + 1
     if actions.shape:
         return spaces.MultiDiscrete(np.full(actions.shape, count))
     return spaces.Discrete(count, start=actions.start)
 
 
 def _part_space(part: Part) -> spaces.Space[Any]:
+    if part.choices is not None:
+        is_text = part.choices.dtype == object
+        return Texts(tuple(part.choices)) if is_text else spaces.Discrete(len(part.choices))
     if part.binary:
         return spaces.MultiBinary(part.shape)
     low, high = (np.full(part.shape, bound, part.dtype) for bound in (part.low, part.high))

@@ -92,7 +92,7 @@ def _mask_kernel(as_game: Any, mask: Any) -> Callable[[Array, Array], None]:
             if mask(as_game(memories[env]), masks[env]) is not None:
                 raise RulesError("mask must write into its array, and return nothing")
 
-    return kernel(fill_masks, named_after=mask)
+    return kernel(fill_masks, mask)
 
 
 @helper

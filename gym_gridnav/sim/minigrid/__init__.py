@@ -1,0 +1,1 @@
+"""MiniGrid's tasks: one rule set, and for each task a level generator and an aim."""

@@ -1,0 +1,1 @@
+"""The level generators. Each is the ``reset`` of its tasks."""
