@@ -66,7 +66,8 @@ def levels(env, snapshot):
         ("MiniGrid-FourRooms-v0", {"agent_pos": (9, 3)}),
         ("MiniGrid-FourRooms-v0", {"goal_pos": (2, 15)}),
         ("MiniGrid-MultiRoom-N6-v0", {"minNumRooms": 2, "width": 20, "height": 30}),
-        ("MiniGrid-LockedRoom-v0", {"size": 16}),
+        ("MiniGrid-LockedRoom-v0", {"size": 25}),
+        ("MiniGrid-MazeS9-v0", {"size": 5}),
         ("MiniGrid-KeyCorridorS4R3-v0", {"num_rows": 4, "obj_type": "box"}),
     ],
 )

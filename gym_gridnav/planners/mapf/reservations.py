@@ -124,7 +124,7 @@ def free_for_good(reserved: Reservations, place: int) -> int:
 
 @helper
 def _key(reserved: Reservations, place: int, t: int) -> int:
-    return place * reserved.horizon + t
+    return int(place) * reserved.horizon + int(t)
 
 
 @helper

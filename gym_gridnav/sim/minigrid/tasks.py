@@ -122,8 +122,6 @@ def door_key(size: int = 8) -> Config:
 
 def locked_room(size: int = 19) -> Config:
     size = _side("size", size, 13)
-    if size % 3 == 0:
-        raise SettingError(f"size must not be a multiple of 3, or rooms overlap a wall; got {size}")
     missions = tuple(
         f"get the {lock} key from the {room} room, unlock the {lock} door and go to the goal"
         for lock in COLOURS

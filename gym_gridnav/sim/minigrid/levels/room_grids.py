@@ -158,8 +158,9 @@ def _add(world: World, room: Room, content: int) -> None:
 
 @helper
 def _add_agent(world: World, room: Room) -> None:
-    """It never starts facing a door or an object."""
+    """It never starts facing a door or an object. It may start where a corridor's wall was."""
+    left, top, size, _ = _area(world, room)
     while True:
-        b.scatter_agent(world, _area(world, room))
+        b.scatter_agent(world, (left, top - 1, size, size + 2))
         if world.cells[world.agent.cell + offset(world, world.agent.direction)] in (EMPTY, WALL):
             return

@@ -77,13 +77,12 @@ def _field_length(world: World, corner: int, step: int) -> int:
 
 @helper
 def maze(world: World) -> None:
-    """Passages grow from the start, into cells that touch exactly one passage."""
+    """Passages grow from a random cell, into cells that touch exactly one passage."""
     settings, rng, cells, frontier = world.settings, world.rng, world.cells, world.scratch
     size = settings.width
     b.clear_within_walls(world)
-    world.agent.cell = cell_at(world, 1, draw_between(rng, 1, size - 2))
+    frontier[0], waiting = b.draw_free(world, b.whole(world)), 1
     b.fill(world, (1, 1, size - 2, size - 2), LAVA)
-    frontier[0], waiting = world.agent.cell, 1
     while waiting:
         index, waiting = draw_below(rng, waiting), waiting - 1
         cell, frontier[index] = int(frontier[index]), frontier[waiting]
@@ -97,6 +96,7 @@ def maze(world: World) -> None:
                 waiting += int(cells[near] == LAVA)
     for cell in range(cell_at(world, 1, 1), cell_at(world, size - 1, 0)):
         cells[cell] = settings.obstacle if cells[cell] == LAVA else cells[cell]
+    world.agent.cell = b.draw_free(world, (0, 0, 3, size))
     b.scatter(world, (size - 3, 0, 3, size), GOAL)
 
 
