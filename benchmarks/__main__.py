@@ -3,7 +3,10 @@
 import importlib
 import sys
 
-MODULES = "mapf planner maze grid_games explorer robot adapters operations files commands startup"
+MODULES = """
+mapf planner minigrid_tasks maze grid_games explorer robot adapters operations files commands
+startup
+"""
 
 for name in MODULES.split():
     header = None

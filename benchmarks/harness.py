@@ -24,6 +24,7 @@ ROOT = Path(__file__).parent.parent
 PEERS = {
     "pogema": ["pogema==1.4.0"],
     "minigrid": ["minigrid==3.4.0", "mazelib==0.9.16"],
+    "envpool": ["envpool==1.2.5"],
     "xminigrid": ["xminigrid==0.9.3"],
 }
 _VECTOR_STEPS = 64
