@@ -42,6 +42,8 @@ def stable_baselines3():
         ours = _vec_env_rate(make_vec_env(env_id, 64, **settings))
         theirs = _vec_env_rate(DummyVecEnv([lambda: gymnasium.make(env_id, **settings)] * 64))  # noqa: B023
         yield Row(f"{name} step, 64 envs, SB3 adapter", ours, "steps/s", "DummyVecEnv", theirs, 3)
+    ours = _vec_env_rate(make_vec_env("gridnav/MiniGrid-DoorKey-8x8-v0", 64))
+    yield Row("MiniGrid-DoorKey-8x8 step, 64 envs, SB3 adapter, one-hot", ours, "steps/s")
     shared = _vec_env_rate(make_vec_env("gridnav/MAPF-v0", 16, shared_policy=True, num_agents=64))
     yield Row("MAPF step, 16 envs of 64 agents, SB3 shared policy", shared, "agent-steps/s")
 

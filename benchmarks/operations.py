@@ -16,6 +16,7 @@ FAMILIES = [
     ("LifelongMAPF", {"size": 64, "num_agents": 100}, {"size": 202, "num_agents": 1000}),
     ("Maze", {"height_range": 10, "width_range": 10}, {"height_range": 32, "width_range": 32}),
     ("KeyDoorRandom", {"size": 8, "rooms": 2}, {"size": 25, "rooms": 20}),
+    ("MiniGrid-DoorKey-8x8", {"size": 8}, {"size": 25}),
     ("Beacon", {"size": 10}, {"size": 32}),
     ("Freeway", {"size": 10}, {"size": 32}),
     ("MazeExplorerEat", {"size": 21}, {"size": 66, "num_apples": 200, "num_poison": 200}),

@@ -10,6 +10,7 @@ from benchmarks.rows import duration
 from gym_gridnav.envs.registry import ENVIRONMENTS
 
 MOST_COLD, MOST_WARM = 15, 1.5
+MINIGRID = "gridnav/MiniGrid-DoorKey-8x8-v0", "gridnav/MiniGrid-MultiRoom-N6-v0"
 
 
 class Start(NamedTuple):
@@ -28,7 +29,7 @@ class Start(NamedTuple):
 
 
 def first_step():
-    for env_id in ENVIRONMENTS:
+    for env_id in [*(each for each in ENVIRONMENTS if "MiniGrid" not in each), *MINIGRID]:
         code = (
             "import gymnasium, gym_gridnav\n"
             f"env = gymnasium.make({env_id!r})\n"

@@ -18,6 +18,12 @@ ENCOUNTERS = {
     "A swap": ([(0, 0), (0, 1)], [1, 4]),
 }
 ARROWS = {1: "→", 4: "←"}
+MINIGRID = """
+Empty-8x8-v0 FourRooms-v0 DistShift1-v0 LavaGapS7-v0 LavaCrossingS9N2-v0 MazeS11-v0
+Dynamic-Obstacles-8x8-v0 MemoryS11-v0 Fetch-8x8-N3-v0 GoToDoor-8x8-v0 GoToObject-8x8-N2-v1
+PutNear-8x8-N3-v1 RedBlueDoors-6x6-v0 DoorKey-8x8-v0 BlockedUnlockPickup-v0 MultiRoom-N6-v0
+LockedRoom-v0 KeyCorridorS4R3-v0 ObstructedMaze-Full-v1 Playground-v0
+"""
 
 
 def play(name, steps=0, seed=0, **settings):
@@ -89,6 +95,20 @@ def robot():
     yield "Corridor", picture(play("Corridor", 350))
 
 
+def minigrid():
+    for name in MINIGRID.split():
+        env = gymnasium.make(f"gridnav/MiniGrid-{name}").unwrapped
+        env.reset(seed=2)
+        yield name[:-3], picture(env)
+
+
+def minigrid_views():
+    for observation, title in (("dict", "the frame"), ("pixels", "pixels")):
+        env = play("MiniGrid-BlockedUnlockPickup", 12, seed=3, observation=observation)
+        yield title, env.observe()["image"] if observation == "pixels" else picture(env)
+    yield "agent_pov=True", picture(play("MiniGrid-BlockedUnlockPickup", 12, 3, agent_pov=True))
+
+
 def save(file, panels, columns):
     rows = len(panels) // columns
     tallest = max(image.shape[0] / image.shape[1] for _, image in panels)
@@ -103,14 +123,25 @@ def save(file, panels, columns):
     whole.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=2).save(file, optimize=True)
 
 
-COLUMNS = {collisions: 4, robot: 2}
+COLUMNS = {collisions: 4, robot: 2, minigrid: 4}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--out", type=Path, default=Path("docs/figures"))
 folder = parser.parse_args().out
 folder.mkdir(parents=True, exist_ok=True)
 
-for draw in (collisions, maps, views, mazes, key_door, games, explorer, robot):
+for draw in (
+    collisions,
+    maps,
+    views,
+    mazes,
+    key_door,
+    games,
+    explorer,
+    robot,
+    minigrid,
+    minigrid_views,
+):
     drawn = list(draw())
     save(folder / f"{draw.__name__}.png", drawn, COLUMNS.get(draw, len(drawn)))
 print(f"Wrote the figures in {folder}")

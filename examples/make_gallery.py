@@ -26,6 +26,7 @@ GALLERY = {
         3,
     ),
     "robot": ("gridnav/RandomMini-v0", {}, 3, 6),
+    "minigrid": ("gridnav/MiniGrid-KeyCorridorS4R3-v0", {}, 2, 1),
     "sokoban": ("Sokoban-v0", {}, 4, 1),
 }
 

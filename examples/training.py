@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from rich.progress import Progress
 
 from gym_gridnav import evaluate, record
+from gym_gridnav.adapters.features import with_features
 
 UNSEEN = 1_000_000  # the first seed of the evaluation
 
@@ -51,7 +52,7 @@ def train_and_report(model, name, env_id, settings, options):
     axes.set(title=env_id, xlabel="steps", ylabel="mean return of the last 100 episodes")
     figure.savefig(f"{stem}-curve.png")
 
-    env = gymnasium.make(env_id, **settings)
+    env = with_features(gymnasium.make(env_id, **settings))  # It changes only MiniGrid's.
     record(env, f"{stem}.gif", lambda seen: model.predict(seen)[0], steps=300, seed=UNSEEN)
     for policy in (f"{stem}.zip", "random"):
         seeds = range(UNSEEN, UNSEEN + options.episodes)

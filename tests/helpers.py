@@ -8,7 +8,15 @@ import gymnasium
 import numpy as np
 from PIL import Image, ImageSequence
 
+from gym_gridnav.envs.registry import ENVIRONMENTS
+
 ROOT = Path(__file__).parent.parent
+# MiniGrid's ids share one class and one rule set, so a few stand for all in the slower tests.
+SAMPLE_IDS = [
+    *(env_id for env_id in ENVIRONMENTS if "MiniGrid" not in env_id),
+    "gridnav/MiniGrid-Dynamic-Obstacles-6x6-v0",
+    "gridnav/MiniGrid-BlockedUnlockPickup-v0",
+]
 
 
 def grid_of(*rows):

@@ -12,7 +12,7 @@ from PIL import Image
 from gym_gridnav.core.scene import ALARM
 from gym_gridnav.envs.registry import ENVIRONMENTS
 from gym_gridnav.io import load_instance, load_paths, load_scen, save_map, save_paths, save_scen
-from tests.helpers import read_gif, run_python
+from tests.helpers import SAMPLE_IDS, read_gif, run_python
 
 
 @pytest.fixture
@@ -207,7 +207,14 @@ def test_rollout(gridnav):
     )
 
 
-@pytest.mark.parametrize("env_id", ENVIRONMENTS)
+def test_a_minigrid_task_takes_its_own_settings(gridnav, workdir):
+    line = "rollout --env MiniGrid-PutNear-6x6-N2 --policy expert --size 9 --numObjs 4"
+    assert gridnav(line)[0] == 0
+    status, _, errors = gridnav("rollout --env MiniGrid-Unlock --size 9")
+    assert (status, "has no setting 'size'; it has observation" in errors) == (2, True)
+
+
+@pytest.mark.parametrize("env_id", SAMPLE_IDS)
 def test_rollout_of_any_id(gridnav, env_id):
     status, out, _ = gridnav(f"rollout --env {env_id} --out demo.gif --steps 3 --json")
     assert (status, len(read_gif("demo.gif")[0])) == (0, json.loads(out)["steps"] + 1)

@@ -15,10 +15,11 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
 from examples import sokoban  # noqa: F401
+from gym_gridnav.adapters.features import with_features
 from gym_gridnav.core.errors import StateError
 from gym_gridnav.envs import MazeEnv
 from gym_gridnav.envs.registry import ENVIRONMENTS
-from tests.helpers import assert_same, documented_policy, run_python, through_json
+from tests.helpers import SAMPLE_IDS, assert_same, documented_policy, run_python, through_json
 
 VARIANTS = [
     ("gridnav/MAPF-v0", {"observation": "global", "on_goal": "vanish", "size": 4, "num_agents": 2}),
@@ -28,13 +29,14 @@ VARIANTS = [
     ("gridnav/Maze-v0", {"observation": "window", "action_start": -1}),
     ("gridnav/KeyDoor-v0", {"level": "vault", "observation": "tiles", "motion": "8"}),
     ("gridnav/KeyDoorRandom-v0", {"observation": "window", "size": (9, 12), "keys": 3}),
+    ("gridnav/MiniGrid-PutNear-6x6-N2-v1", {"observation": "pixels", "agent_view_size": 5}),
     ("gridnav/Beacon-v0", {"observation": "window", "size": (3, 5)}),
     ("gridnav/Freeway-v0", {"observation": "tiles", "episode_end": "collision"}),
     ("gridnav/MazeExplorerEat-v0", {"map": np.eye(6, 9), "respawn": True, "num_poison": 1}),
     ("gridnav/TJunction-v0", {"observation": "state", "robot": "diffdrive", "control_delay": 2}),
     ("gridnav/RandomMini-v0", {"observation": "state", "reward": "pursuit", "state_delay": 3}),
 ]
-IDS = [*ENVIRONMENTS, "Sokoban-v0"]
+IDS = [*SAMPLE_IDS, "Sokoban-v0"]
 CASES = [(env_id, {}) for env_id in IDS] + VARIANTS
 
 
@@ -517,7 +519,7 @@ def test_the_vector_env_renders_and_refuses_bad_input(case):
 def test_trains_under_stable_baselines3(env_id):
     from stable_baselines3 import PPO
 
-    env = gymnasium.make(env_id, max_steps=20)
+    env = with_features(gymnasium.make(env_id, max_steps=20))
     policy = documented_policy(env.observation_space)
     model = PPO(policy, env, n_steps=32, batch_size=32, n_epochs=1, seed=0).learn(64)
     assert len(model.ep_info_buffer) >= 3

@@ -22,9 +22,8 @@ from pygame import (
 )
 
 from gym_gridnav import MAPFInstance, play_discrete
-from gym_gridnav.envs.registry import ENVIRONMENTS
 from gym_gridnav.render.panel import Panel
-from tests.helpers import ROOT, read_gif, run_python
+from tests.helpers import ROOT, SAMPLE_IDS, read_gif, run_python
 from tests.keyboard import down, play, scripted, tap, up
 
 
@@ -104,7 +103,7 @@ def test_in_mapf_the_player_steers_one_agent_among_experts():
     assert env.unwrapped.highlighted is None
 
 
-@pytest.mark.parametrize("env_id", ENVIRONMENTS)
+@pytest.mark.parametrize("env_id", SAMPLE_IDS)
 def test_every_id_plays(env_id):
     env = gymnasium.make(env_id)
     key = next(iter(env.unwrapped.get_keys_to_action()))[0]

@@ -33,6 +33,9 @@ GAMES = [
     ("gridnav/AisleTurn-v0", ROBOT | {"reward": "pursuit", "dt": 1.0}),
     ("gridnav/TJunction-v0", ROBOT | {"robot": "diffdrive", "dt": 1.0, "in_order": True}),
     ("gridnav/Corridor-v0", ROBOT),
+    ("gridnav/MiniGrid-DoorKey-5x5-v0", {"max_steps": 20}),
+    ("gridnav/MiniGrid-Dynamic-Obstacles-5x5-v0", {}),
+    ("gridnav/MiniGrid-PutNear-6x6-N2-v1", {}),
     ("Sokoban-v0", {"size": 6, "crates": 1, "walls": 1}),
 ]
 

@@ -89,7 +89,9 @@ def _parse_value(word: str) -> Any:
 
 def setting_names(env_id: str) -> list[str] | None:
     """The arguments that an environment takes; None if there is no telling."""
-    creator = creator_of(find_spec(env_id))
+    creator = creator_of(spec := find_spec(env_id))
+    if hasattr(creator, "settings_of_task") and "task" in spec.kwargs:
+        return creator.settings_of_task(spec.kwargs["task"])
     if hasattr(creator, "setting_names"):
         names = dict.fromkeys(["observation", *creator.setting_names])
         return [name for name in names if name != "render_mode"]

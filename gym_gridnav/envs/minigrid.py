@@ -98,13 +98,10 @@ class MiniGridEnv(NavigationEnv):
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
-        configure = TASKS[checks.choice("task", task, TASKS)]
-        known = inspect.signature(configure).parameters
-        for name in settings.keys() - known.keys():
-            raise TypeError(
-                f"{task} has no setting {name!r} (its own: {', '.join(known) or 'none'})"
-            )
-        usual = configure(**settings)
+        known = self.settings_of_task(checks.choice("task", task, TASKS))
+        for name in settings.keys() - known:
+            raise SettingError(f"{task} has no setting {name!r}; it has {', '.join(known)}")
+        usual = TASKS[task](**settings)
         self.agent_view_size = checks.integer("agent_view_size", agent_view_size, 3, _LARGEST_VIEW)
         if self.agent_view_size % 2 == 0:
             raise SettingError(f"agent_view_size must be odd, not {agent_view_size}")
@@ -124,6 +121,11 @@ class MiniGridEnv(NavigationEnv):
         self.highlight = checks.flag("highlight", highlight)
         self.agent_pov = checks.flag("agent_pov", agent_pov)
         super().__init__(CompiledEngine(MiniGridSimulation(self.config, 1)), render_mode)
+
+    @staticmethod
+    def settings_of_task(task: str) -> list[str]:
+        own, shared = inspect.signature(TASKS[task]), MiniGridEnv.__init__.__kwdefaults__ or {}
+        return [*own.parameters, *(name for name in shared if name != "render_mode")]
 
     @property
     def agent_pos(self) -> tuple[int, int]:

@@ -4,6 +4,8 @@ from typing import Any, TypeAlias
 
 Ids: TypeAlias = dict[str, dict[str, Any]]
 
+PREFIX = "gridnav/MiniGrid-"
+
 
 def _sized(task: str, name: str, *sizes: int, **more: Any) -> Ids:
     return {name.format(size): {"task": task, "size": size, **more} for size in sizes}

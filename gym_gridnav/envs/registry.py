@@ -49,7 +49,7 @@ ENVIRONMENTS = {
     "gridnav/TJunction-v0": Entry("Drive it through a T-junction", "TJunctionEnv"),
     "gridnav/Corridor-v0": Entry("Drive it past three displaced boxes", "CorridorEnv"),
 } | {
-    f"gridnav/MiniGrid-{name}": Entry(summary, "MiniGridEnv", settings)
+    minigrid_ids.PREFIX + name: Entry(summary, "MiniGridEnv", settings)
     for summary, ids in minigrid_ids.GROUPS.items()
     for name, settings in ids.items()
 }

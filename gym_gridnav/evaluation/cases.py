@@ -43,7 +43,8 @@ def _play(contestant: Contestant, env: Env, seed: int) -> dict[str, Any]:
         total, steps, ended = total + float(reward), steps + 1, terminated or truncated
     figures: dict[str, Any] = {key: info[key] for key in _MAPF_FIGURES if key in info}
     figures |= {"return": total, "steps": steps, "seconds": time.perf_counter() - start}
-    return {"status": "ok", "success": int(info.get("is_success", False)), **figures}
+    success = int(info["is_success"]) if "is_success" in info else None  # Others' may not say.
+    return {"status": "ok", "success": success, **figures}
 
 
 def _plan(contestant: Contestant, env: Any, seed: int) -> dict[str, Any]:

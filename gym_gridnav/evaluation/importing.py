@@ -36,9 +36,13 @@ def import_users_object(reference: str) -> Any:
 
 
 def find_spec(env_id: str) -> EnvSpec:
-    """Ours may be named in any letter case, and without the ``gridnav/`` and the version."""
+    """Ours may be named in any letter case, and without the ``gridnav/`` and the version.
+
+    A whole id of another package comes first: the real MiniGrid's are not short for ours.
+    """
     ours = {name.lower(): name for name in gymnasium.registry if name.startswith("gridnav/")}
-    for name in (f"gridnav/{env_id}", f"gridnav/{env_id}-v0", f"{env_id}-v0"):
+    short = f"gridnav/{env_id}"
+    for name in (env_id, short, f"{short}-v0", f"{short}-v1", f"{env_id}-v0"):
         if (known := ours.get(name.lower(), name)) in gymnasium.registry:
             return gymnasium.registry[known]
     module, _, name = env_id.rpartition(":")

@@ -186,7 +186,7 @@ def test_bad_input_is_refused_before_any_work(gridnav, line, cause):
     assert (status, cause in errors) == (2, True)
 
 
-@pytest.mark.parametrize("name", ["maze", "key_door", "mapf", "explorer"])
+@pytest.mark.parametrize("name", ["maze", "key_door", "mapf", "explorer", "minigrid"])
 def test_the_training_examples_run(name, tmp_path):
     out = run_python(
         f"examples/train_{name}.py", "--steps", 300, "--episodes", 2, "--out", tmp_path

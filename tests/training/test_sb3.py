@@ -8,11 +8,12 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
+from gym_gridnav.adapters.features import with_features
 from gym_gridnav.adapters.sb3 import NativeVecEnv, make_vec_env
 from gym_gridnav.adapters.sb3_files import parts_of
 from gym_gridnav.adapters.sb3_models import SavedModel
 from gym_gridnav.envs.registry import ENVIRONMENTS
-from tests.helpers import assert_same, documented_policy, run_python
+from tests.helpers import SAMPLE_IDS, assert_same, documented_policy, run_python
 
 MAPF = "gridnav/MAPF-v0"
 
@@ -38,12 +39,12 @@ def in_floats(observation):
     return observation if is_image else observation.astype(np.float32)
 
 
-@pytest.mark.parametrize("env_id", ENVIRONMENTS)
+@pytest.mark.parametrize("env_id", SAMPLE_IDS)
 def test_the_vec_env_equals_dummy_vec_env(env_id):
     ours = make_vec_env(env_id, 3, seed=5, max_steps=7)
 
     def make():
-        env = gymnasium.make(env_id, max_steps=7)
+        env = with_features(gymnasium.make(env_id, max_steps=7))
         return Monitor(TransformObservation(env, in_floats, ours.observation_space))
 
     theirs = DummyVecEnv([make] * 3)
@@ -89,7 +90,7 @@ def test_a_shared_policy_gives_each_agent_its_own_row(on_goal):
 @pytest.mark.parametrize(
     ("env_id", "settings"),
     [
-        *((env_id, {}) for env_id in ENVIRONMENTS),
+        *((env_id, {}) for env_id in SAMPLE_IDS),
         (MAPF, {"shared_policy": True}),
         (MAPF, {"observation": "global"}),
         ("gridnav/KeyDoor-v0", {"observation": "window"}),

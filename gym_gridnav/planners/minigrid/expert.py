@@ -15,7 +15,7 @@ from gym_gridnav.sim.minigrid.simulation import MiniGridSimulation
 from gym_gridnav.sim.minigrid.state import MiniGridConfig, MiniGridState
 
 _WEIGHT, _NEAREST_DROPS = 2, 12
-_BUDGET = 4_000_000  # cells, summed over the states that one search expands
+_BUDGET, _FEWEST_DEEDS = 40_000_000, 2000  # cells, summed over the deeds that one search weighs
 
 
 class _Node(NamedTuple):
@@ -50,18 +50,20 @@ class MiniGridExpert:
         return self._plan[_key(state)]
 
     def _search(self, state: MiniGridState, most_steps: int) -> list[int]:
+        """Without a limit on steps, objects are dropped only nearby, which is far quicker."""
         self._simulation.restore(0, state)
         world, work = self._simulation.world, self._work
         level, agent = world.cells[0], world.agent
         frontier: list[tuple[int, int, _Node, tuple[int, ...]]] = []
         fewest: dict[tuple[object, ...], int] = {}
         actions: list[int] = []
-        order, expansions = itertools.count(), max(200, _BUDGET // len(level))
-        while expansions:
+        drops = _NEAREST_DROPS if most_steps == MAX_STEPS else len(work.poses)
+        order, budget = itertools.count(), max(_FEWEST_DEEDS, _BUDGET // len(level))
+        while budget > 0:
             key = level.tobytes(), agent.tobytes()
             if len(actions) < fewest.get(key, most_steps):
-                fewest[key], expansions = len(actions), expansions - 1
-                deeds = work.deeds[: find_deeds(world, work, _NEAREST_DROPS)].tolist()
+                deeds = work.deeds[: find_deeds(world, work, drops)].tolist()
+                fewest[key], budget = len(actions), budget - len(deeds)
                 node = _Node(level.copy(), work.came_from.copy(), actions)
                 for deed in deeds:
                     pose, action, steps, *_, guess = deed

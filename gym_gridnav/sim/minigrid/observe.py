@@ -10,7 +10,7 @@ from gym_gridnav.core.batch.loop import Outputs
 from gym_gridnav.core.batch.simulation import Part
 from gym_gridnav.core.jit.compiler import helper, inlined
 from gym_gridnav.core.jit.intrinsics import flat, unsigned
-from gym_gridnav.sim.minigrid.cells import AGENT, EMPTY, OPAQUE_BIT, SHOWN
+from gym_gridnav.sim.minigrid.cells import AGENT, EMPTY, OPAQUE_BIT, SHOWN, UNSEEN
 from gym_gridnav.sim.minigrid.sprites import SPRITES, TILE
 from gym_gridnav.sim.minigrid.state import MiniGridConfig, World, cell_at, offset
 
@@ -50,8 +50,11 @@ def draw_view(world: World, out: Array, size: int) -> None:
     agent, cells = world.agent, world.cells
     ahead, right = offset(world, agent.direction), offset(world, agent.direction + 1)
     start, seen = agent.cell - size // 2 * right, 1 << size // 2
+    out[: 3 * size * size] = UNSEEN
     sees_all = -int(world.settings.see_through_walls)
     for depth in range(size):
+        if not seen | sees_all:
+            break
         opaque = 0
         for across in range(size):
             opaque |= (int(cells[unsigned(start + across * right)]) >> OPAQUE_BIT & 1) << across
