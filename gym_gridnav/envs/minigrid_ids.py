@@ -47,59 +47,65 @@ def _quarters(version: int, start: tuple[int, int], count: int, visited: int) ->
 _CROSSINGS = "num_crossings", (9, 1), (9, 2), (9, 3), (11, 5)
 _OBSTACLES = "n_obstacles", (5, 2), (6, 3)
 
-GROUPS: dict[str, Ids] = {
-    "Walk to the goal in an empty room": _sized("Empty", "Empty-{0}x{0}-v0", 5, 6, 8, 16)
-    | _sized("Empty", "Empty-Random-{0}x{0}-v0", 5, 6, agent_start_pos=None),
-    "Find the goal in one of four rooms": _plain("FourRooms"),
-    "Walk past lava that lies elsewhere in the second id": {
-        "DistShift1-v0": {"task": "DistShift", "strip2_row": 2},
-        "DistShift2-v0": {"task": "DistShift", "strip2_row": 5},
-    },
-    "Find the gap in a stream of lava": _sized("LavaGap", "LavaGapS{}-v0", 5, 6, 7),
-    "Cross streams of lava, or walls": _numbered("Crossing", "LavaCrossingS{}N{}-v0", *_CROSSINGS)
-    | _numbered("Crossing", "SimpleCrossingS{}N{}-v0", *_CROSSINGS, obstacle_type="wall"),
-    "Solve a maze of walls or of lava": _sized(
-        "Maze", "MazeS{}-v0", 9, 11, 15, obstacle_type="wall"
-    )
-    | _sized("Maze", "MazeLavaS{}-v0", 9, 11, 15),
-    "Reach the goal without walking into a moving ball": _numbered(
-        "DynamicObstacles", "Dynamic-Obstacles-{0}x{0}-v0", *_OBSTACLES, (8, 4), (16, 8)
-    )
-    | _numbered(
+_EMPTY = {
+    **_sized("Empty", "Empty-{0}x{0}-v0", 5, 6, 8, 16),
+    **_sized("Empty", "Empty-Random-{0}x{0}-v0", 5, 6, agent_start_pos=None),
+}
+_DIST_SHIFT = {
+    "DistShift1-v0": {"task": "DistShift", "strip2_row": 2},
+    "DistShift2-v0": {"task": "DistShift", "strip2_row": 5},
+}
+_CROSSING = {
+    **_numbered("Crossing", "LavaCrossingS{}N{}-v0", *_CROSSINGS),
+    **_numbered("Crossing", "SimpleCrossingS{}N{}-v0", *_CROSSINGS, obstacle_type="wall"),
+}
+_MAZE = {
+    **_sized("Maze", "MazeS{}-v0", 9, 11, 15, obstacle_type="wall"),
+    **_sized("Maze", "MazeLavaS{}-v0", 9, 11, 15),
+}
+_DYNAMIC = {
+    **_numbered("DynamicObstacles", "Dynamic-Obstacles-{0}x{0}-v0", *_OBSTACLES, (8, 4), (16, 8)),
+    **_numbered(
         "DynamicObstacles", "Dynamic-Obstacles-Random-{0}x{0}-v0", *_OBSTACLES, agent_start_pos=None
     ),
-    "Go to the object that matches the one at the start": _sized(
-        "Memory", "MemoryS{}-v0", 7, 9, 11, 13
-    )
-    | _sized("Memory", "MemoryS{}Random-v0", 13, 17, random_length=True),
-    "Pick up the named object": _numbered(
-        "Fetch", "Fetch-{0}x{0}-N{1}-v0", "numObjs", (5, 2), (6, 2), (8, 3)
-    ),
+}
+_MEMORY = {
+    **_sized("Memory", "MemoryS{}-v0", 7, 9, 11, 13),
+    **_sized("Memory", "MemoryS{}Random-v0", 13, 17, random_length=True),
+}
+_FETCH = _numbered("Fetch", "Fetch-{0}x{0}-N{1}-v0", "numObjs", (5, 2), (6, 2), (8, 3))
+_PUT_NEAR = _numbered("PutNear", "PutNear-{0}x{0}-N{1}-v1", "numObjs", (6, 2), (8, 3))
+_UNLOCK = _plain("Unlock", "UnlockPickup", "BlockedUnlockPickup")
+_MULTI_ROOM = {
+    "MultiRoom-N2-S4-v0": _multi_room(2, 4),
+    "MultiRoom-N4-S5-v0": _multi_room(6, 5),  # MiniGrid's slip, which its version 1 mends
+    "MultiRoom-N4-S5-v1": _multi_room(4, 5),
+    "MultiRoom-N6-v0": _multi_room(6, 10),
+}
+_KEY_CORRIDOR = {
+    f"KeyCorridorS{size}R{rows}-v0": {"task": "KeyCorridor", "room_size": size, "num_rows": rows}
+    for size, rows in ((3, 1), (3, 2), (3, 3), (4, 3), (5, 3), (6, 3))
+}
+
+GROUPS: dict[str, Ids] = {
+    "Walk to the goal in an empty room": _EMPTY,
+    "Find the goal in one of four rooms": _plain("FourRooms"),
+    "Walk past lava that lies elsewhere in the second id": _DIST_SHIFT,
+    "Find the gap in a stream of lava": _sized("LavaGap", "LavaGapS{}-v0", 5, 6, 7),
+    "Cross streams of lava, or walls": _CROSSING,
+    "Solve a maze of walls or of lava": _MAZE,
+    "Reach the goal without walking into a moving ball": _DYNAMIC,
+    "Go to the object that matches the one at the start": _MEMORY,
+    "Pick up the named object": _FETCH,
     "Stand by the named door": _sized("GoToDoor", "GoToDoor-{0}x{0}-v0", 5, 6, 8),
     "Stand by the named object": _sized("GoToObject", "GoToObject-{0}x{0}-N2-v1", 6, 8),
-    "Put one named object next to another": _numbered(
-        "PutNear", "PutNear-{0}x{0}-N{1}-v1", "numObjs", (6, 2), (8, 3)
-    ),
+    "Put one named object next to another": _PUT_NEAR,
     "Open the red door, then the blue one": _sized("RedBlueDoors", "RedBlueDoors-{0}x{0}-v0", 6, 8),
     "Unlock a door and reach the goal": _sized("DoorKey", "DoorKey-{0}x{0}-v0", 5, 6, 8, 16),
-    "Unlock a door, and pick up the box behind it": _plain(
-        "Unlock", "UnlockPickup", "BlockedUnlockPickup"
-    ),
-    "Pass through a chain of rooms": {
-        "MultiRoom-N2-S4-v0": _multi_room(2, 4),
-        "MultiRoom-N4-S5-v0": _multi_room(6, 5),  # MiniGrid's slip, which its version 1 mends
-        "MultiRoom-N4-S5-v1": _multi_room(4, 5),
-        "MultiRoom-N6-v0": _multi_room(6, 10),
-    },
+    "Unlock a door, and pick up the box behind it": _UNLOCK,
+    "Pass through a chain of rooms": _MULTI_ROOM,
     "Fetch the key to the room with the goal": _plain("LockedRoom"),
-    "Search rooms for the key to a ball": {
-        f"KeyCorridorS{size}R{rows}-v0": {
-            "task": "KeyCorridor",
-            "room_size": size,
-            "num_rows": rows,
-        }
-        for size, rows in ((3, 1), (3, 2), (3, 3), (4, 3), (5, 3), (6, 3))
-    },
+    "Search rooms for the key to a ball": _KEY_CORRIDOR,
     "Reach the blue ball past blocked doors, with keys in boxes": _obstructed_mazes(),
     "Nine rooms of objects, with no reward": _plain("Playground"),
 }

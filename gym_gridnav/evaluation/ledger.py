@@ -24,7 +24,7 @@ FIGURES = {
 }  # fmt: skip
 _KEY_COLUMNS = {"task": str, "agents": int, "seed": int}
 _COLUMNS = {**_KEY_COLUMNS, "status": str, **FIGURES, "error": str, "sweep": str}
-_REQUIRED = ("task", "seed", "status", "success")
+_REQUIRED = ("task", "seed", "status")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 

@@ -138,7 +138,7 @@ def multi_room(
     minNumRooms: int, maxNumRooms: int, maxRoomSize: int = 10, width: int = 25, height: int = 25
 ) -> Config:
     width, height = _side("width", width, 10), _side("height", height, 10)
-    most = checks.integer("maxNumRooms", maxNumRooms, 1, min(32, width * height // 40))
+    most = checks.integer("maxNumRooms", maxNumRooms, 1, min(32, min(width, height) ** 2 // 40))
     return Config(
         *(doors.multi_room, width, height, 20 * most, ("traverse the rooms to get to the goal",)),
         count=most,
@@ -180,10 +180,8 @@ def obstructed_maze(
     num_quarters: int = 4,
     num_rooms_visited: int = 25,
 ) -> Config:
-    x, y = (
-        checks.integer("agent_room", i, 0, 2)
-        for i in checks.integer_pair("agent_room", agent_room, 0)
-    )
+    x, y = checks.integer_pair("agent_room", agent_room, 0)
+    checks.integer("agent_room", max(x, y), 0, 2)
     visited = checks.integer("num_rooms_visited", num_rooms_visited, 1, 10**9)
     return _obstructed(
         *(room_grids.obstructed_maze, 3, 3, visited, key_in_box, blocked),

@@ -10,7 +10,7 @@ from gym_gridnav.sim.minigrid.levels.errands import NUM_OBJECTS, numbered_object
 from gym_gridnav.sim.minigrid.state import World, cell_at
 
 _SMALLEST_ROOM, _TRIES_PER_ROOM = 4, 8
-_PATIENCE = 2_000_000  # failed chains, after which the largest room shrinks, so that a reset ends
+_PATIENCE = 2_000_000  # failed chains, after which the largest room halves, so that a reset ends
 _ROOM_FIELDS = 5  # its rectangle, and the cell of the door into it
 
 
@@ -72,7 +72,9 @@ def multi_room(world: World) -> None:
     """A chain of rooms, in which no two doors in a row have the same colour."""
     settings, rooms = world.settings, world.scratch
     count, failures = draw_between(world.rng, settings.fewest_rooms, settings.count), 0
-    while not _chain(world, count, max(_SMALLEST_ROOM, settings.room_size - failures // _PATIENCE)):
+    while not _chain(
+        world, count, max(_SMALLEST_ROOM, settings.room_size >> failures // _PATIENCE)
+    ):
         failures += 1
     b.clear(world)
     colour = b.draw_colour(world)
