@@ -9,11 +9,12 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import ActionError
+from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.core.jit.compiler import kernel
 
 
 @dataclass(frozen=True)
-class DiscreteActions:
+class DiscreteActions(Immutable):
     """Integers from ``low`` to ``high``, one per environment or an array of ``shape``.
 
     The declared space runs from ``start`` and leaves out the last ``undeclared``. What lies
@@ -54,7 +55,7 @@ class DiscreteActions:
 
 
 @dataclass(frozen=True, eq=False)
-class ContinuousActions:
+class ContinuousActions(Immutable):
     """Commands from ``low`` to ``high``, which users give as numbers from -1 to 1."""
 
     low: Array
