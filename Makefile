@@ -3,6 +3,8 @@ PYTHON ?= python3
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
 OLDEST_GYMNASIUM := gymnasium==1.2.0
+# Long tests that only the first run needs, since quicker ones reach the same code.
+ONCE := (same_distribution or stock_one and AisleTurn)
 
 .PHONY: demo test test-install test-ray lint bench gallery
 
@@ -13,9 +15,9 @@ demo: .venv/installed
 # The third puts the oldest Gymnasium, and the original pygame, in front of those installed.
 test: lint .oldest/installed
 	$(BIN)/pytest -q -n 2
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not slow"
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not slow" -k "not $(ONCE)"
 	PYTHONPATH=$(CURDIR)/.oldest $(BIN)/pytest -q -n 2 tests/test_contract.py tests/test_docs.py \
-		tests/test_play.py tests/test_recording.py -k "not (expert or trains or copies or commands)"
+		tests/test_play.py tests/test_recording.py -k "not (expert or trains or copies or commands or $(ONCE))"
 
 test-install:
 	tests/installed/run $(PYTHON) $(OLDEST_GYMNASIUM)

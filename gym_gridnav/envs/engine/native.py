@@ -53,7 +53,7 @@ class NativeVectorEnv(Guarded, VectorEnv[Any, Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         simulation, options = self.simulation, dict(options or {})
         chosen = self._checked_mask(options.pop("reset_mask", self._everyone))
-        seeds = self._checked_seeds(seed)
+        seeds = checked_seeds(seed, self.num_envs)
         with simulation.overriding(checks.reset_options(options, simulation.reset_options)):
             for env in np.flatnonzero(chosen if seed is not None else ~simulation.started).tolist():
                 if seeds[env] is not None:
@@ -172,19 +172,20 @@ class NativeVectorEnv(Guarded, VectorEnv[Any, Any, Any]):
             self._require_reset()
         return mask
 
-    def _checked_seeds(self, seed: object) -> Sequence[int | None]:
-        if seed is None:
-            return [None] * self.num_envs
-        if not isinstance(seed, Sequence | np.ndarray):
-            first = checks.seed(seed)
-            return range(first, first + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise SettingError(f"there are {self.num_envs} environments, but {len(seed)} seeds")
-        return [None if each is None else checks.seed(each) for each in seed]
-
     def _require_reset(self) -> None:
         if not self._started:
             raise ResetNeeded("call reset() on all environments first")
+
+
+def checked_seeds(seed: object, num_envs: int) -> Sequence[int | None]:
+    if seed is None:
+        return [None] * num_envs
+    if not isinstance(seed, Sequence | np.ndarray):
+        first = checks.seed(seed)
+        return range(first, first + num_envs)
+    if len(seed) != num_envs:
+        raise SettingError(f"there are {num_envs} environments, but {len(seed)} seeds")
+    return [None if each is None else checks.seed(each) for each in seed]
 
 
 def refuse_ended(ended: Array) -> None:
