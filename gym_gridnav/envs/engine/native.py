@@ -52,7 +52,9 @@ class NativeVectorEnv(Guarded, VectorEnv[Any, Any, Any]):
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
         simulation, options = self.simulation, dict(options or {})
-        chosen = self._checked_mask(options.pop("reset_mask", self._everyone))
+        chosen = checked_mask(options.pop("reset_mask", self._everyone), self.num_envs)
+        if not chosen.all():
+            self._require_reset()
         seeds = checked_seeds(seed, self.num_envs)
         with simulation.overriding(checks.reset_options(options, simulation.reset_options)):
             for env in np.flatnonzero(chosen if seed is not None else ~simulation.started).tolist():
@@ -161,20 +163,19 @@ class NativeVectorEnv(Guarded, VectorEnv[Any, Any, Any]):
                 infos[key][~present] = 0
         return infos
 
-    def _checked_mask(self, mask: object) -> Array:
-        if not (
-            isinstance(mask, np.ndarray)
-            and (mask.dtype, mask.shape) == (np.bool_, (self.num_envs,))
-            and mask.any()
-        ):
-            raise SettingError(f"reset_mask must be {self.num_envs} booleans, at least one true")
-        if not mask.all():
-            self._require_reset()
-        return mask
-
     def _require_reset(self) -> None:
         if not self._started:
             raise ResetNeeded("call reset() on all environments first")
+
+
+def checked_mask(mask: object, num_envs: int) -> Array:
+    if not (
+        isinstance(mask, np.ndarray)
+        and (mask.dtype, mask.shape) == (np.bool_, (num_envs,))
+        and mask.any()
+    ):
+        raise SettingError(f"reset_mask must be {num_envs} booleans, at least one true")
+    return mask
 
 
 def checked_seeds(seed: object, num_envs: int) -> Sequence[int | None]:

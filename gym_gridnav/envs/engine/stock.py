@@ -7,13 +7,15 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.envs.engine.native import checked_seeds, refuse_ended
+from gym_gridnav.envs.engine.native import checked_mask, checked_seeds, refuse_ended
 
 
 class PythonVectorEnv(SyncVectorEnv):
     """Gymnasium's loop over single environments, with the methods of the native one."""
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        if options and "reset_mask" in options:
+            checked_mask(options["reset_mask"], self.num_envs)
         return super().reset(seed=list(checked_seeds(seed, self.num_envs)), options=options)
 
     def step(self, actions: Any) -> Any:
