@@ -9,11 +9,11 @@ from gymnasium import spaces
 from gymnasium.wrappers import TransformObservation
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.sim.minigrid.cells import BOX, COLOURS, KEY, KINDS
+from gym_gridnav.sim.minigrid.cells import COLOURS, KINDS, PORTABLE_KINDS
 
 # Where a cell's kind, colour and state start. In the full grid, a state may be a direction.
 *_CHANNEL_STARTS, _PER_CELL = np.cumsum([0, len(KINDS), len(COLOURS), 4]).tolist()
-_WORDS = COLOURS, KINDS[KEY : BOX + 1]
+_WORDS = COLOURS, PORTABLE_KINDS
 _NAMED = 2  # Two colours and two kinds tell every mission of a task from the others.
 _PER_MISSION = _NAMED * sum(map(len, _WORDS))
 _DIRECTIONS = np.eye(4, dtype=np.float32)

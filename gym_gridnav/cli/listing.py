@@ -9,8 +9,9 @@ from gym_gridnav.envs.registry import ENVIRONMENTS
 def list_environments(as_json: options.Json = False) -> None:
     """List the environments' ids."""
     rows = [{"id": env_id, "summary": entry.summary} for env_id, entry in ENVIRONMENTS.items()]
-    width = max(len(env_id) for env_id in ENVIRONMENTS if not env_id.startswith(PREFIX))
-    lines = [f"{row['id']:{width}}  {row['summary']}" for row in rows if PREFIX not in row["id"]]
+    ungrouped = [row for row in rows if not row["id"].startswith(PREFIX)]
+    width = max(len(row["id"]) for row in ungrouped)
+    lines = [f"{row['id']:{width}}  {row['summary']}" for row in ungrouped]
     lines += ["", f"MiniGrid's tasks. Put {PREFIX} before each name."]
     for summary, names in GROUPS.items():
         lines += ["", summary, textwrap.indent(_wrapped(" ".join(names)), "    ")]

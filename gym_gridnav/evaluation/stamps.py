@@ -85,9 +85,8 @@ class Stamps:
         if unknown := first_unknown([task.spec.kwargs, dict(task.settings)]):
             return f"{unknown} may have changed"
         is_current = stamp.startswith(_VERSION)
-        if (stamp.rpartition("-")[2] if is_current else "1r") != self._stamps[
-            name, agents
-        ].revision:
+        revision = stamp.rpartition("-")[2] if is_current else "1r"
+        if revision != self._stamps[name, agents].revision:
             return f"the rules of {task.spec.id} have changed"
         return None if is_current else first_stamps.doubt(stamp, task)
 

@@ -11,6 +11,7 @@ from gym_gridnav.core.jit.compiler import helper
 
 KINDS = ("unseen", "empty", "wall", "floor", "door", "key", "ball", "box", "goal", "lava", "agent")
 UNSEEN, EMPTY, WALL_KIND, FLOOR, DOOR, KEY, BALL, BOX, GOAL_KIND, LAVA, AGENT = range(len(KINDS))
+PORTABLE_KINDS = KINDS[KEY : BOX + 1]
 COLOURS = ("red", "green", "blue", "purple", "yellow", "grey")
 RED, GREEN, BLUE, PURPLE, YELLOW, GREY = range(len(COLOURS))
 

@@ -11,12 +11,12 @@ from typing import Any
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.sim.minigrid import state as st
-from gym_gridnav.sim.minigrid.cells import BOX, COLOURS, KEY, KINDS, LAVA, WALL
+from gym_gridnav.sim.minigrid.cells import COLOURS, KINDS, LAVA, PORTABLE_KINDS, WALL
 from gym_gridnav.sim.minigrid.levels import doors, errands, room_grids, terrain
 from gym_gridnav.sim.minigrid.state import MiniGridConfig as Config
 
 MAX_SIDE = 1024
-_OBJECTS = [f"{colour} {kind}" for kind in KINDS[KEY : BOX + 1] for colour in COLOURS]
+_OBJECTS = [f"{colour} {kind}" for kind in PORTABLE_KINDS for colour in COLOURS]
 _TO_THE_GOAL = "get to the green goal square"
 _ROOM = 6
 
@@ -162,7 +162,7 @@ def blocked_unlock_pickup() -> Config:
 def key_corridor(num_rows: int = 3, obj_type: str = "ball", room_size: int = 6) -> Config:
     size = checks.integer("room_size", room_size, 3, MAX_SIDE // 3)
     rows = checks.integer("num_rows", num_rows, 1, MAX_SIDE // size)
-    kind = checks.choice("obj_type", obj_type, KINDS[KEY : BOX + 1])
+    kind = checks.choice("obj_type", obj_type, PORTABLE_KINDS)
     missions, prize = _picking_up(kind), KINDS.index(kind)
     return _room_grid(room_grids.key_corridor, 3, rows, 30, missions, size, prize=prize)
 
