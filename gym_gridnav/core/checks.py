@@ -57,6 +57,12 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise SettingError(f"{name} must be text")
+    return value
+
+
 def choice(name: str, value: object, options: Collection[str]) -> str:
     """One of ``options``. An integer counts as its digits, so that ``motion=8`` works."""
     if not isinstance(value, (str, Integral)) or str(value) not in options:

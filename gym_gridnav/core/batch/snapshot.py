@@ -34,6 +34,10 @@ def flag_field() -> Any:
     return checked_field(checks.flag)
 
 
+def text_field() -> Any:
+    return checked_field(checks.text)
+
+
 def checked_field(check: Callable[[str, Any], Any], **metadata: Any) -> Any:
     return dataclasses.field(
         metadata={"check": lambda name, value, _: check(name, value), **metadata}

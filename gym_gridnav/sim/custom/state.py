@@ -11,7 +11,7 @@ import numpy as np
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.batch.loop import OUTCOME
-from gym_gridnav.core.batch.snapshot import Snapshot, checked_field
+from gym_gridnav.core.batch.snapshot import Snapshot, checked_field, text_field
 from gym_gridnav.core.errors import SettingError, StateError
 
 _HEAD = record_type(**OUTCOME, rng=(np.uint64, (1,)))
@@ -60,12 +60,6 @@ def world_of(settings: Record, games: Record, fresh: Record, scalars: Sequence[s
     return World(settings, episode, games["rng"], memory, fresh.view(np.uint8)[None].copy())
 
 
-def _checked_name(name: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise SettingError(f"{name} must be text")
-    return value
-
-
 def _checked_fields(name: str, value: object) -> dict[str, Any]:
     if not isinstance(value, Mapping):
         raise SettingError(f"{name} must be a dict")
@@ -79,7 +73,7 @@ class CompiledState(Snapshot):
 
     FORMAT = "gridnav/compiled-game"
 
-    game_name: str = checked_field(_checked_name)  # of the class that made it
+    game_name: str = text_field()  # of the class that made it
     game: dict[str, Any] = checked_field(_checked_fields, codec=(copy.deepcopy, copy.deepcopy))
 
     def __getattr__(self, name: str) -> Any:

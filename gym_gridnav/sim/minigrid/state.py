@@ -2,19 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.batch.loop import episode_type
 from gym_gridnav.core.batch.snapshot import (
     Snapshot,
     array_field,
-    checked_field,
     flag_field,
     integer_field,
+    text_field,
 )
 from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.core.jit.compiler import helper
@@ -82,10 +81,6 @@ def offset(world: World, direction: int) -> int:
     return (1 if direction & 1 else world.settings.stride) * (1 - (direction & 2))
 
 
-def _text(name: str, value: Any) -> str:
-    return checks.choice(name, value, [value] if isinstance(value, str) else ["any text"])
-
-
 @dataclass(frozen=True, eq=False)
 class MiniGridState(Snapshot):
     """An episode at step ``t``. As in MiniGrid, places are (x, y), and direction 0 is east."""
@@ -98,7 +93,7 @@ class MiniGridState(Snapshot):
     carrying: Array = array_field(np.uint8, 4)  # an empty cell for nothing
     agent_pos: Array = array_field(np.int64, 2)
     agent_dir: int = integer_field(high=3)
-    mission: str = checked_field(_text)
+    mission: str = text_field()
     # The moving obstacles; Memory's right and wrong ends; the red and the blue door; or what
     # PutNear's object must lie beside.
     spots: Array = array_field(np.int64, "spots", 2)

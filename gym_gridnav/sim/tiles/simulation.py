@@ -106,8 +106,8 @@ def _build_world(config: KeyDoorConfig, num_envs: int, margin: int, ids: Array) 
     rows, cols = config.shape
     padded = (rows + 2 * margin, cols + 2 * margin)
     check_memory(num_envs * padded[0] * padded[1], f"{num_envs} levels of this size")
-    settings = {"margin": margin, "rooms": 0, "keys": 0}
     # A fixed level has no rooms to draw, but a cell on which the hero starts.
+    settings = {"margin": margin, "rooms": 0, "keys": 0}
     fresh = np.full(padded, OUTSIDE, np.uint8)
     if isinstance(config.level, LevelRecipe):
         settings |= {"start": 0, "rooms": config.level.rooms, "keys": config.level.keys}
@@ -142,13 +142,13 @@ def _compile_legend(config: KeyDoorConfig) -> Record:
             return 0
         return 1 << (config.key_names.index(key) if key in config.key_names else MAX_KEY_KINDS)
 
-    tables = np.zeros(len(config.letters), RULE)
-    tables["blocks"][OUTSIDE], tables["colour"][HERO] = True, pack(HERO_COLOUR)
+    rules = np.zeros(len(config.letters), RULE)
+    rules["blocks"][OUTSIDE], rules["colour"][HERO] = True, pack(HERO_COLOUR)
     for index, tile in enumerate(config.legend.values(), len(BASIC_NAMES)):
         keys = bit(tile.needs), bit(tile.gives)
         flags = tile.blocks, tile.vanishes, tile.ends or tile.wins, tile.wins
-        tables[index] = (tile.reward, *keys, pack(tile.rgb), *flags)
-    return tables
+        rules[index] = (tile.reward, *keys, pack(tile.rgb), *flags)
+    return rules
 
 
 @kernel
