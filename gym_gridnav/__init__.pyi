@@ -1,3 +1,4 @@
+from .envs.level_sets import draw_levels as draw_levels
 from .envs.registry import register as register
 from .evaluation.sweep import evaluate as evaluate
 from .planners.mapf.solver import solve as solve

@@ -1,6 +1,5 @@
 """MiniGrid's observations, ours or the real ones, as numbers that a network can take."""
 
-import functools
 from typing import Any
 
 import gymnasium
@@ -8,19 +7,14 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.wrappers import TransformObservation
 
-from gym_gridnav.core.arrays import Array
-from gym_gridnav.sim.minigrid.cells import COLOURS, KINDS, PORTABLE_KINDS
-
-# Where a cell's kind, colour and state start. In the full grid, a state may be a direction.
-*_CHANNEL_STARTS, _PER_CELL = np.cumsum([0, len(KINDS), len(COLOURS), 4]).tolist()
-_WORDS = COLOURS, PORTABLE_KINDS
-_NAMED = 2  # Two colours and two kinds tell every mission of a task from the others.
-_PER_MISSION = _NAMED * sum(map(len, _WORDS))
-_DIRECTIONS = np.eye(4, dtype=np.float32)
+from gym_gridnav.core.batch.flattening import Flattener
+from gym_gridnav.core.batch.parts import Part
+from gym_gridnav.envs.engine.spaces import observation_space
+from gym_gridnav.sim.minigrid.observe import DIRECTION, image_part, mission_codes
 
 
 class Features:
-    """One float32 vector of one-hot codes: the cells, the direction, and what the mission names.
+    """The vector of ``flatten=True``: the cells, the direction, and what the mission names.
 
     Pixels stay a picture, in a dict beside the codes of the direction and the mission.
     """
@@ -29,10 +23,11 @@ class Features:
 
     def __init__(self, image: spaces.Space[Any], is_picture: bool) -> None:
         width, height, _ = image.shape or ()
-        self._cells = 0 if is_picture else width * height
-        self._starts = np.add.outer(np.arange(self._cells) * _PER_CELL, _CHANNEL_STARTS).ravel()
-        self._size = self._cells * _PER_CELL + len(_DIRECTIONS) + _PER_MISSION
-        codes = spaces.Box(0, 1, (self._size,), np.float32)
+        self._is_picture = is_picture
+        mission = Part("mission", mission_codes("").shape, np.float32, 1)
+        parts = image_part((width, height), is_picture), DIRECTION, mission
+        self._flatten = Flattener(parts[is_picture:])
+        codes = observation_space((self._flatten.part(),))
         self.space = spaces.Dict({"image": image, "codes": codes}) if is_picture else codes
 
     @classmethod
@@ -48,26 +43,13 @@ class Features:
         """For one observation or a batch."""
         image, missions = observation["image"], observation["mission"]
         missions = [missions] if isinstance(missions, str) else missions
-        codes = np.zeros((len(missions), self._size), np.float32)
-        codes[:, -_PER_MISSION:] = [_mission_codes(mission) for mission in missions]
-        codes[:, self._cells * _PER_CELL : -_PER_MISSION] = _DIRECTIONS[observation["direction"]]
-        if self._cells:
-            ones = image.reshape(len(codes), -1) + self._starts
-            codes.ravel()[ones + np.arange(0, codes.size, self._size)[:, None]] = 1
-        codes = codes.reshape(*image.shape[:-3], -1)
-        return codes if self._cells else {"image": image, "codes": codes}
+        named = np.array([mission_codes(mission) for mission in missions])
+        arrays = image.reshape(len(named), -1), np.array(observation["direction"], ndmin=1), named
+        codes = self._flatten(arrays[self._is_picture :]).reshape(*image.shape[:-3], -1)
+        return {"image": image, "codes": codes} if self._is_picture else codes
 
 
 def with_features(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
     """A MiniGrid environment, ours or the real one, as ``make_vec_env`` shows it to a policy."""
     features = Features.of(env)
     return env if features is None else TransformObservation(env, features, features.space)
-
-
-@functools.lru_cache(maxsize=4096)
-def _mission_codes(mission: str) -> Array:
-    codes = []
-    for known in _WORDS:
-        named = [word for word in mission.split() if word in known] + [""] * _NAMED
-        codes += [word == each for word in named[:_NAMED] for each in known]
-    return np.array(codes, np.float32)

@@ -11,7 +11,9 @@ from weakref import WeakValueDictionary
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike
 
+from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import ActionError, MissingExtraError
 from gym_gridnav.envs.engine.spaces import one_agents_view
@@ -62,7 +64,7 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
         self.action_spaces = {
             name: spaces.Discrete(config.actions.count) for name in self.possible_agents
         }
-        self.state_space = spaces.Box(0, config.num_agents, (3, *config.shape), np.int32)
+        self.state_space = self._state_space()
         self._nobody = dict.fromkeys(self.possible_agents, False)
         self._alive = np.zeros(config.num_agents, np.bool_)
         self._due_seed: int | None = None  # for a copy's first reset
@@ -77,9 +79,14 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
-        """MAPF has no reset options, and PettingZoo requires unknown ones to be ignored."""
-        observation, info = self.env.reset(seed=self._due_seed if seed is None else seed)
+        """The only option is ``level``. PettingZoo requires unknown ones to be ignored."""
+        observation, info = self.env.reset(
+            seed=self._due_seed if seed is None else seed,
+            options=checks.given(level=(options or {}).get("level")),
+        )
         self._due_seed = None
+        if self.state_space.shape[1:] != self.env.config.shape:
+            self.state_space = self._state_space()
         if seed is not None:
             self._seeds = np.random.SeedSequence(seed)
         self.agents, self._alive[:] = list(self.possible_agents), True
@@ -112,11 +119,27 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
             self.agents = list(compress(self.possible_agents, self._alive.tolist()))
         return result
 
+    def configure(self, **settings: Any) -> None:
+        """Change settings from the next reset on. Only ``state_space`` may change with them."""
+        self.env.configure(**settings)
+
+    def set_level_weights(self, weights: ArrayLike) -> None:
+        """From the next reset on, pick each of the ``levels`` in proportion to its weight."""
+        self.env.set_level_weights(weights)
+
+    def expert_action(self) -> ByAgent:
+        """A good action for each agent that is left."""
+        return self._by_agent(self._of_living(self.env.expert_action()).tolist())
+
+    def _state_space(self) -> spaces.Box:
+        return spaces.Box(0, self.env.num_agents, (3, *self.env.config.shape), np.int32)
+
     def state(self) -> Array:
         """Three planes: obstacles; and where each agent and its goal are, as its number plus 1."""
         state = self.env.state
         planes, present = np.zeros(self.state_space.shape, np.int32), np.flatnonzero(state.active)
-        planes[0] = state.grid
+        planes[0] = 1  # The map of a level may be smaller than others.
+        planes[0, : len(state.grid), : state.grid.shape[1]] = state.grid
         planes[1, *state.pos[present].T] = planes[2, *state.goals[present].T] = present + 1
         return planes
 
@@ -166,4 +189,6 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
         infos = [_INFOS[each].copy() for each in self._of_living(flags).tolist()]
         for own, mask in zip(infos, masks, strict=True):
             own["action_mask"] = mask
+        for own in infos if "level" in info else ():
+            own["level"] = info["level"]
         return self._by_agent(infos)

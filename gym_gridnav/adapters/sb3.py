@@ -17,9 +17,8 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import MissingExtraError, SettingError
 from gym_gridnav.envs.engine.native import NativeVectorEnv
-from gym_gridnav.envs.engine.spaces import one_agents_view
+from gym_gridnav.envs.engine.shared_policy import SharedPolicyEnv
 from gym_gridnav.envs.registry import has_our_vector_env
-from gym_gridnav.sim.mapf.simulation import MAPFSimulation
 
 try:
     from stable_baselines3.common.monitor import Monitor
@@ -30,9 +29,6 @@ except ModuleNotFoundError as error:
     raise MissingExtraError.needed_for("Stable-Baselines3", "sb3") from error
 
 Infos = list[dict[str, Any]]
-
-_BATCHED_METHODS = ("action_masks", "expert_action")
-_ONLY_THE_TEMPLATES = ("engine", "unwrapped", "np_random", "np_random_seed")
 
 
 def make_vec_env(
@@ -59,11 +55,7 @@ def make_vec_env(
         )
     envs: VecEnv
     if checks.flag("shared_policy", shared_policy):
-        if not (
-            isinstance(batch, NativeVectorEnv) and isinstance(batch.simulation, MAPFSimulation)
-        ):
-            raise SettingError(f"shared_policy is for the MAPF environments, not {env_id}")
-        envs = SharedPolicyVecEnv(batch)
+        envs = NativeVecEnv(SharedPolicyEnv(batch))
     elif isinstance(batch, NativeVectorEnv):
         envs = NativeVecEnv(batch)
     else:
@@ -110,131 +102,97 @@ def _in_floats(env: gymnasium.Env[Any, Any]) -> gymnasium.Env[Any, Any]:
 
 
 class NativeVecEnv(VecEnv):
-    """One row for each environment."""
+    """A row for each of the batch's: an environment, or an agent."""
 
-    _rows_per_env = 1
-
-    def __init__(self, batch: NativeVectorEnv) -> None:
+    def __init__(self, batch: NativeVectorEnv | SharedPolicyEnv) -> None:
         self.batch = batch
-        observations, actions = self._spaces()
-        self._floats = Features.of(batch.template) or _Floats(observations)
-        super().__init__(batch.num_envs * self._rows_per_env, self._floats.space, actions)
+        self._envs = batch.teams if isinstance(batch, SharedPolicyEnv) else batch
+        self._floats = Features.of(self._envs.template) or _Floats(batch.single_observation_space)
+        super().__init__(batch.num_envs, self._floats.space, batch.single_action_space)
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
         self._start_time = time.time()
 
     def reset(self) -> Any:
         # With many rows to an environment, the first seeds still count up from the one given.
-        seeds, options = self._seeds[: self.batch.num_envs], self._options[:: self._rows_per_env]
-        if any(each != options[0] for each in options):
+        count = self._envs.num_envs
+        seeds, options = self._seeds[:count], self._options[:: self.num_envs // count]
+        shared = dict(options[0])
+        if all(each.keys() == {"level"} for each in options):
+            shared = {"level": [each["level"] for each in options]}
+        elif any(each != shared for each in options):
             raise SettingError("all environments must be given the same reset options")
-        observations, infos = self.batch.reset(seed=seeds, options=options[0])
+        observations, infos = self.batch.reset(seed=seeds, options=shared)
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
         self.reset_infos = self._row_infos(infos)
-        return self._rows(self._floats(observations))
+        return self._floats(observations)
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Any, Array, Array, Infos]:
-        observations, rewards, terminated, truncated, batched = self.batch.step(self._env_actions())
+        observations, rewards, terminated, truncated, batched = self.batch.step(self._actions)
         ended, infos = terminated | truncated, self._row_infos(batched)
-        rewards = self._row_rewards(rewards, ended, batched)
         self._returns += rewards
         self._lengths += 1
         for info in infos:
             info["TimeLimit.truncated"] = False
         if "final_info" in batched:
             self._finish(np.flatnonzero(ended).tolist(), terminated, batched, infos)
-        dones = ended.repeat(self._rows_per_env)
-        return self._rows(self._floats(observations)), rewards.astype(np.float32), dones, infos
+        return self._floats(observations), rewards.astype(np.float32), ended, infos
 
     def _finish(
-        self, envs: list[int], terminated: Array, batched: dict[str, Any], infos: Infos
+        self, rows: list[int], terminated: Array, batched: dict[str, Any], infos: Infos
     ) -> None:
         """For rows that have ended, put the episode's last info in place of the next's first."""
-        last_infos = self._row_infos(batched["final_info"])
+        last_infos = self._row_infos(batched["final_info"], rows)
         seconds = round(time.time() - self._start_time, 6)
-        for env in envs:
-            last_seen = self._final_rows(self._floats(batched["final_obs"][env]))
-            for row, observation in enumerate(last_seen, env * self._rows_per_env):
-                del infos[row]["TimeLimit.truncated"]
-                self.reset_infos[row], infos[row] = infos[row], last_infos[row]
-                total, length = round(self._returns.item(row), 6), self._lengths.item(row)
-                infos[row] |= {
-                    "TimeLimit.truncated": not terminated[env],
-                    "terminal_observation": observation,
-                    "episode": {"r": total, "l": length, "t": seconds},
-                }
-                self._returns[row] = self._lengths[row] = 0
+        for row, last in zip(rows, last_infos, strict=True):
+            del infos[row]["TimeLimit.truncated"]
+            self.reset_infos[row], infos[row] = infos[row], last
+            total, length = round(self._returns.item(row), 6), self._lengths.item(row)
+            last |= {
+                "TimeLimit.truncated": not terminated[row],
+                "terminal_observation": self._floats(batched["final_obs"][row]),
+                "episode": {"r": total, "l": length, "t": seconds},
+            }
+            self._returns[row] = self._lengths[row] = 0
 
-    def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
-        return self.batch.single_observation_space, self.batch.single_action_space
-
-    def _env_actions(self) -> Array:
-        return self._actions
-
-    def _rows(self, batched: Any) -> Any:
-        return batched
-
-    def _final_rows(self, observation: Any) -> Sequence[Any]:
-        return [observation]
-
-    def _row_rewards(self, rewards: Array, ended: Array, batched: dict[str, Any]) -> Array:
-        return rewards
-
-    def _row_infos(self, batched: dict[str, Any]) -> Infos:
-        infos: Infos = [{} for _ in range(self.num_envs)]
-        for key in self.batch.simulation.info_keys:
-            values = batched[key].tolist() if batched[key].ndim == 1 else batched[key]
-            for info, value in zip(infos, values, strict=True):
-                info[key] = value
+    def _row_infos(self, batched: dict[str, Any], rows: list[int] | None = None) -> Infos:
+        infos: Infos = [{} for _ in rows or range(self.num_envs)]
+        is_shared = self.batch is not self._envs  # A dict for each agent must stay small.
+        for key in self._envs.simulation.info_keys:
+            if key in batched and (not is_shared or key in ("is_success", "level")):
+                values = batched[key] if rows is None else batched[key][rows]
+                for info, value in zip(
+                    infos, values.tolist() if values.ndim == 1 else values, strict=True
+                ):
+                    info[key] = value
         return infos
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
-        if method_name == "render":
-            values = self.batch.render()
-            return [
-                values[min(row // self._rows_per_env, len(values) - 1)]
-                for row in self._get_indices(indices)
-            ]
-        if method_name not in _BATCHED_METHODS:
-            raise AttributeError(
-                f"a native VecEnv has no separate environments to call {method_name} on"
-            )
-        rows = self._rows(getattr(self.batch, method_name)())
-        return list(rows if indices is None else rows[list(self._get_indices(indices))])
+        rows = self._get_indices(indices)
+        return list(self.batch.call_some(rows, method_name, *arguments, **keywords))
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         """For each row, the value that its own environment has."""
-        return [self._attribute(attr_name, row) for row in self._get_indices(indices)]
-
-    def _attribute(self, name: str, row: int) -> Any:
-        template, simulation = self.batch.template, self.batch.simulation
-        if name in ("observation_space", "action_space"):
-            return getattr(self, name)
-        if name == "spec":
-            return self.batch.spec
-        if name == "action_masks" and isinstance(self.action_space, spaces.Box):
+        rows = self._get_indices(indices)
+        if attr_name in ("observation_space", "action_space"):
+            return [getattr(self, attr_name) for _ in rows]
+        if attr_name == "action_masks" and isinstance(self.action_space, spaces.Box):
             raise AttributeError("only discrete actions have action_masks")
-        if name in _BATCHED_METHODS:
-            return functools.partial(self._call_for_row, name, row)
-        declared = getattr(type(template), name, None)
-        if name in _ONLY_THE_TEMPLATES or name.startswith("_") or callable(declared):
-            raise AttributeError(f"a native VecEnv has no separate environments with a {name}")
-        env = row // self._rows_per_env
-        if isinstance(declared, property) and simulation.started[env]:  # The rest are settings.
-            template.set_state(simulation.snapshot(env))
-        return getattr(template, name)
+        if callable(getattr(type(self._envs.template), attr_name, None)):
+            return [functools.partial(self._call_for_row, row, attr_name) for row in rows]
+        return self.env_method(attr_name, indices=indices)
 
-    def _call_for_row(self, method_name: str, row: int) -> Any:
-        return self.env_method(method_name, indices=row)[0]
+    def _call_for_row(self, row: int, name: str, /, *arguments: Any, **keywords: Any) -> Any:
+        return self.batch.call_some([row], name, *arguments, **keywords)[0]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise SettingError(f"{attr_name} cannot be changed: pass settings to make_vec_env")
+        self.batch.set_some(dict.fromkeys(self._get_indices(indices), value), attr_name)
 
     def env_is_wrapped(
         self,
@@ -248,31 +206,3 @@ class NativeVecEnv(VecEnv):
 
     def close(self) -> None:
         self.batch.close()
-
-
-class SharedPolicyVecEnv(NativeVecEnv):
-    """One row for each MAPF agent. An environment's rows end together; vanished agents earn 0."""
-
-    def __init__(self, batch: NativeVectorEnv) -> None:
-        self._rows_per_env = batch.simulation.config.num_agents
-        super().__init__(batch)
-
-    def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
-        actions = spaces.Discrete(self.batch.simulation.config.actions.count)
-        return one_agents_view(self.batch.single_observation_space), actions
-
-    def _env_actions(self) -> Array:
-        return np.reshape(self._actions, (self.batch.num_envs, -1))
-
-    def _rows(self, batched: Array) -> Array:
-        return batched.reshape(self.num_envs, *batched.shape[2:])
-
-    def _final_rows(self, observation: Any) -> Sequence[Any]:
-        return observation
-
-    def _row_rewards(self, rewards: Array, ended: Array, batched: dict[str, Any]) -> Array:
-        last = batched.get("final_info", batched)["rewards"]
-        return np.where(ended[:, None], last, batched["rewards"]).ravel()
-
-    def _row_infos(self, batched: dict[str, Any]) -> Infos:
-        return [{"is_success": success} for success in batched["successes"].ravel().tolist()]

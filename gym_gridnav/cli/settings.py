@@ -1,6 +1,5 @@
 """Environments from the command line: ``--size 16 --height_range 5 20`` become arguments."""
 
-import inspect
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -12,7 +11,7 @@ from typer.core import TyperCommand
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.evaluation.importing import creator_of, find_spec
 
-_NAMING = ("env", "envs", "map", "maps", "scen", "level")
+_NAMING = ("env", "envs", "map", "maps", "scen", "level", "levels")
 
 
 class EachOptionOnce(TyperCommand):
@@ -89,21 +88,10 @@ def _parse_value(word: str) -> Any:
 
 def setting_names(env_id: str) -> list[str] | None:
     """The arguments that an environment takes; None if there is no telling."""
-    creator = creator_of(spec := find_spec(env_id))
-    if hasattr(creator, "settings_of_task") and "task" in spec.kwargs:
-        return creator.settings_of_task(spec.kwargs["task"])
-    if hasattr(creator, "setting_names"):
-        names = dict.fromkeys(["observation", *creator.setting_names])
-        return [name for name in names if name != "render_mode"]
-    names = {}
-    for layer in getattr(creator, "__mro__", [creator]):  # **settings go on to a base class
-        if layer in (gymnasium.Env, object):
-            break
-        parameters = inspect.signature(layer).parameters.values()
-        names |= dict.fromkeys(x.name for x in parameters if x.kind is not x.VAR_KEYWORD)
-        if all(each.kind is not each.VAR_KEYWORD for each in parameters):
-            return [name for name in names if name != "render_mode"]
-    return None
+    from gym_gridnav.envs.engine import settings
+
+    spec = find_spec(env_id)
+    return settings.setting_names(creator_of(spec), spec.kwargs)
 
 
 def check_names(env_id: str, settings: Iterable[str]) -> None:

@@ -1,17 +1,20 @@
 """``gridnav/MazeExplorerEat-v0`` and ``gridnav/MazeExplorerExplore-v0``."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_gridnav.core import checks
+from gym_gridnav.core.batch.levels import checked_levels, largest
 from gym_gridnav.core.limits import check_cells
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.keys import Control, driving_controls
+from gym_gridnav.envs.engine.settings import SharedSettings
 from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.lookup import read_grid
@@ -71,7 +74,9 @@ class ExplorerEnv(NavigationEnv):
         god_mode: bool = False,
         follow: bool = False,
         max_steps: int | None = None,
+        levels: Iterable[ExplorerState] | None = None,
         render_mode: str | None = None,
+        **shared: Unpack[SharedSettings],
     ) -> None:
         given = {
             "num_apples": num_apples,
@@ -95,6 +100,10 @@ class ExplorerEnv(NavigationEnv):
             checks.unused("with a fixed map", size=size)
             grid, _ = read_grid(map)
             shape = grid.shape
+        if levels is not None:
+            levels = checked_levels(levels, ExplorerState)
+            if not all(np.array_equal(level.grid, grid) for level in levels):  # type: ignore[arg-type]
+                grid, shape = None, largest(level.grid.shape for level in levels)
         drain = checks.number("battery_drain", values["battery_drain"], 0, FULL_BATTERY)
         # Every action drains the battery, so it is flat before this.
         limit = 500 if mode == "eat" else math.ceil(FULL_BATTERY / max(drain or 0.01, 1e-12)) + 100
@@ -112,10 +121,11 @@ class ExplorerEnv(NavigationEnv):
             **{k: checks.number(k, v) for k, v in values.items() if k.endswith("_reward")},
             god_mode=checks.flag("god_mode", god_mode),
             max_steps=step_limit(self, max_steps) or limit,
+            any_size=levels is not None and grid is None,
         )
         self.follow = checks.flag("follow", follow)
-        self._simulation = ExplorerSimulation(self.config, 1)
-        super().__init__(CompiledEngine(self._simulation), render_mode)
+        self._explorer = ExplorerSimulation(self.config, 1)
+        super().__init__(CompiledEngine(self._explorer), render_mode, levels=levels, **shared)
 
     def new_expert(self) -> Callable[[ExplorerState], int]:
         return ExplorerExpert(self.config)
@@ -131,4 +141,4 @@ class ExplorerEnv(NavigationEnv):
         return "home" if info["is_success"] else "hit a wall" if info["bumped"] else "battery flat"
 
     def _scene(self) -> Scene:
-        return self._simulation.scene(0, self.follow)
+        return self._explorer.scene(0, self.follow)

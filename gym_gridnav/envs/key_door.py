@@ -1,11 +1,13 @@
 """``gridnav/KeyDoor-v0`` and its relatives: any ASCII level, under a legend that is data."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Unpack
 
 import numpy as np
 
 from gym_gridnav.core import checks
+from gym_gridnav.core.batch.levels import blaming, checked_levels, largest
 from gym_gridnav.core.errors import LevelError, SettingError
 from gym_gridnav.core.grid.direction import EIGHT_WAYS, FOUR_WAYS, Direction
 from gym_gridnav.core.grid.moves import MOTIONS
@@ -13,11 +15,12 @@ from gym_gridnav.core.grid.painting import pixel_shape
 from gym_gridnav.core.limits import check_cells
 from gym_gridnav.envs.authoring.game_env import GameEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.envs.engine.settings import SharedSettings
 from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.io.levels import LevelSource, load_level
 from gym_gridnav.planners.key_door import KeyDoorExpert, shortest_win
 from gym_gridnav.sim.objects.world import GridObject
-from gym_gridnav.sim.tiles.config import OBSERVATIONS, KeyDoorConfig, LevelRecipe
+from gym_gridnav.sim.tiles.config import OBSERVATIONS, AnyLevel, KeyDoorConfig, LevelRecipe
 from gym_gridnav.sim.tiles.generate import most_rooms
 from gym_gridnav.sim.tiles.legend import (
     FLOOR_LETTER,
@@ -49,9 +52,11 @@ class KeyDoorEnv(GameEnv):
         obs_radius: how far the window sees.
         step_reward: added at every step, to whatever the tile pays.
         max_steps: by default 200, or more where a win can take long.
+        levels: snapshots or levels to start from, in place of ``level``.
     """
 
     usual_max_steps = 0  # worked out from the level
+    batch_expert = KeyDoorExpert
 
     def __init_subclass__(cls) -> None:
         if ignored := sorted(_GAME_METHODS.intersection(dir(cls))):
@@ -78,9 +83,11 @@ class KeyDoorEnv(GameEnv):
         obs_radius: int = 5,
         step_reward: float = 0.0,
         max_steps: int | None = None,
+        levels: Iterable[KeyDoorState | LevelSource] | None = None,
         render_mode: str | None = None,
+        **shared: Unpack[SharedSettings],
     ) -> None:
-        layout: LevelRecipe | tuple[str, ...]
+        layout: LevelRecipe | AnyLevel | tuple[str, ...]
         if isinstance(level, str) and level == "random":
             layout, tiles = _recipe(size, rooms, keys), extended_legend(legend)
             shape = layout.shape
@@ -88,6 +95,9 @@ class KeyDoorEnv(GameEnv):
             checks.unused("with a fixed level", size=size, rooms=rooms, keys=keys)
             self.level = load_level(level, legend)
             layout, tiles, shape = self.level.rows, dict(self.level.legend), self.level.shape
+        if levels is not None:
+            levels = checked_levels(levels, KeyDoorState, lambda x: _start_of(x, tiles, legend))
+            shape = largest(each.tiles.shape for each in levels)
         if checks.flag("blocking_walls", blocking_walls):
             tiles["W"] = replace(tiles["W"], blocks=True)
         if checks.flag("key_reward", key_reward):
@@ -108,21 +118,22 @@ class KeyDoorEnv(GameEnv):
         )
         self.tile_names = config.tile_names
         must_be_winnable = not checks.flag("allow_unwinnable", allow_unwinnable)
-        self.config = replace(config, max_steps=_step_limit(config, must_be_winnable))
-        super().__init__(CompiledEngine(KeyDoorSimulation(self.config, 1)), render_mode)
-
-    def new_expert(self) -> Callable[[KeyDoorState], int]:
-        return KeyDoorExpert(self.config)
+        if levels is not None:
+            config = _holding(config, levels, shape)
+        limit = _step_limit(config, must_be_winnable, levels or ())
+        self.config = replace(config, max_steps=limit)
+        engine = CompiledEngine(KeyDoorSimulation(self.config, 1))
+        super().__init__(engine, render_mode, levels=levels, **shared)
 
     def letter_of(self, thing: GridObject) -> str:
         """How ``render_mode="ansi"`` shows a tile or the hero."""
         return self.config.letters[self.config.tile_names.index(thing.name)]
 
     def _text(self) -> str:
-        level, shown = str(self.state), {}
+        level, shown = str(state := self.state), {}
         for letter in set(level) - {FLOOR_LETTER, "\n"}:
             name = self.config.tile_names[self.config.letters.index(letter)]
-            cell = divmod(level.index(letter), self.config.shape[1] + 1)
+            cell = divmod(level.index(letter), state.tiles.shape[1] + 1)
             shown[ord(letter)] = self.letter_of(GridObject(name, cell))
         return f"{level.translate(shown)}\n"
 
@@ -147,21 +158,54 @@ def _recipe(size: object, rooms: object, keys: object) -> LevelRecipe:
     return LevelRecipe(shape, count, chain)
 
 
-def _step_limit(config: KeyDoorConfig, must_be_winnable: bool) -> int:
+def _start_of(
+    source: LevelSource, tiles: dict[str, Tile], legend: Mapping[str, Tile] | None
+) -> KeyDoorState:
+    """A loaded level's own tiles join ``tiles``, since a level set has one legend."""
+    level = load_level(source, legend)
+    for letter, tile in level.legend.items():
+        if tiles.setdefault(letter, tile) != tile and letter in str(level):
+            raise LevelError(f"its {letter!r} is not the set's; pass one legend= for all levels")
+    return KeyDoorState.start_of(level.rows)
+
+
+def _holding(
+    config: KeyDoorConfig, levels: Sequence[KeyDoorState], shape: tuple[int, int]
+) -> KeyDoorConfig:
+    """These settings, with room for the levels and their tiles."""
+    used = {chr(code) for level in levels for code in set(level.tiles.tobytes())}
+    letters = config.letters_in_use | (used & config.legend.keys())
+    wider = replace(config, level=AnyLevel(shape, letters))
+    if wider.key_names != config.key_names and any(level.keys for level in levels):
+        raise LevelError("a level in which keys are held needs the settings that it was made with")
+    return wider
+
+
+def _step_limit(
+    config: KeyDoorConfig, must_be_winnable: bool, levels: Iterable[KeyDoorState]
+) -> int:
     """The limit that was given, or one that leaves time to win."""
     rows, cols = config.shape
     longest = rows * cols * (len(config.key_names) + 1)  # No shortest win visits a cell more often.
     if must_be_winnable and isinstance(config.level, LevelRecipe):
         _check_random_levels(config)
     elif must_be_winnable:
-        win = shortest_win(KeyDoorSimulation(config, 1))
-        if win is None:
-            raise LevelError(
-                "the level cannot be won: the hero can reach no door with its key, and no goal. "
-                "allow_unwinnable=True makes it anyway"
-            )
-        longest = 4 * win[0]
+        simulation = KeyDoorSimulation(config, 1)
+        longest = 0 if levels else 4 * _steps_to_win(simulation)
+        for index, level in enumerate(levels):
+            with blaming(index):
+                simulation.restore(0, level)
+                longest = max(longest, level.t + 4 * _steps_to_win(simulation))
     return config.max_steps or max(200, longest)
+
+
+def _steps_to_win(simulation: KeyDoorSimulation) -> int:
+    if (win := shortest_win(simulation)) is None:
+        raise LevelError(
+            "the level cannot be won: the hero can reach no door with its key, and no goal. "
+            "allow_unwinnable=True makes it anyway"
+        )
+    return len(win)
 
 
 def _check_random_levels(config: KeyDoorConfig) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gym_gridnav.core import checks
 from gym_gridnav.envs.authoring.game import Outcome, State
 from gym_gridnav.envs.authoring.hero_env import HeroEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
@@ -25,9 +26,19 @@ class PythonKeyDoorEnv(HeroEnv):
     their names, and those that the legend does not know have no effect.
     """
 
-    setting_names = tuple(inspect.signature(KeyDoorEnv).parameters)
+    setting_names = (
+        *(x for x in inspect.signature(KeyDoorEnv).parameters if x not in ("levels", "shared")),
+        "flatten",
+    )
 
-    def __init__(self, *arguments: Any, render_mode: str | None = None, **settings: Any) -> None:
+    def __init__(
+        self,
+        *arguments: Any,
+        flatten: bool = False,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        checks.unused("with a game whose rules are not compiled", levels=settings.get("levels"))
         self._usual = usual = KeyDoorEnv(*arguments, **settings)
         self.config = config = usual.config
         self.actions, self.tile_names = usual.actions, usual.tile_names
@@ -41,6 +52,7 @@ class PythonKeyDoorEnv(HeroEnv):
             pixel_size=config.pixel_shape[:2],
             obs_radius=config.obs_radius,
             max_steps=config.max_steps,
+            flatten=flatten,
             render_mode=render_mode,
         )
 

@@ -1,29 +1,40 @@
 """``gridnav/MAPF-v0`` and ``gridnav/LifelongMAPF-v0``."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch.levels import checked_levels, largest
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.grid.generators import GENERATORS
 from gym_gridnav.core.grid.moves import MOTIONS
+from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.core.limits import MAX_AGENTS, check_cells
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.keys import Step
+from gym_gridnav.envs.engine.settings import SharedSettings
 from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.instances import read_instance
 from gym_gridnav.io.lookup import find_scen, own_agents, read_grid
 from gym_gridnav.io.maps import MapSource
 from gym_gridnav.planners.mapf.expert import MAPFExpert
-from gym_gridnav.sim.mapf.config import COLLISIONS, GOAL_MODES, OBSERVATIONS, MAPFConfig, MapRecipe
+from gym_gridnav.sim.mapf.config import (
+    COLLISIONS,
+    GOAL_MODES,
+    OBSERVATIONS,
+    AnyMap,
+    MAPFConfig,
+    MapRecipe,
+)
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 from gym_gridnav.sim.mapf.scene import highlight
 from gym_gridnav.sim.mapf.simulation import MAPFSimulation
@@ -55,6 +66,7 @@ class MAPFEnv(NavigationEnv):
         collision_reward: added when an agent is stopped or collides.
         goal_reward: for the first arrival at each goal.
         max_steps: by default worked out from the map and the number of agents.
+        levels: instances or snapshots to start from. They decide the maps and the number of agents.
     """
 
     highlighted: int | None = None  # an agent that pictures should point out
@@ -79,11 +91,13 @@ class MAPFEnv(NavigationEnv):
         collision_reward: float = -0.05,
         goal_reward: float = 1.0,
         max_steps: int | None = None,
+        levels: Iterable[MAPFState | MAPFInstance] | None = None,
         render_mode: str | None = None,
+        **shared: Unpack[SharedSettings],
     ) -> None:
         if num_agents is not None:
             num_agents = checks.integer("num_agents", num_agents, 1, MAX_AGENTS)
-        layout: MapRecipe | Array
+        layout: MapRecipe | AnyMap | Array
         if instance is not None:
             checks.unused("with instance", map=map, scen=scen, size=size, density=density)
             layout = _checked_instance(instance, num_agents).grid
@@ -99,6 +113,9 @@ class MAPFEnv(NavigationEnv):
         if scen is None:
             checks.unused("without scen", offset=offset or None)
         count = (num_agents or _DEFAULT_AGENTS) if instance is None else instance.num_agents
+        if levels is not None:
+            levels = checked_levels(levels, MAPFState, _start_of)
+            layout, instance, count = _room_for(levels), None, num_agents or len(levels[0].pos)
 
         self.config = MAPFConfig(
             map=layout,
@@ -115,7 +132,8 @@ class MAPFEnv(NavigationEnv):
             goal_reward=checks.number("goal_reward", goal_reward),
             max_steps=step_limit(self, max_steps),
         )
-        super().__init__(CompiledEngine(MAPFSimulation(self.config, 1)), render_mode)
+        engine = CompiledEngine(MAPFSimulation(self.config, 1))
+        super().__init__(engine, render_mode, levels=levels, **shared)
 
     @property
     def num_agents(self) -> int:
@@ -144,6 +162,20 @@ def _checked_instance(instance: object, num_agents: int | None) -> MAPFInstance:
             f"num_agents is {num_agents}, but the instance has {instance.num_agents}"
         )
     return instance
+
+
+def _start_of(level: object) -> object:
+    return MAPFState.start_of(level) if isinstance(level, MAPFInstance) else level
+
+
+def _room_for(levels: Sequence[MAPFState]) -> AnyMap | Array:
+    """The levels' map, if they share one."""
+    grids = list({(x.grid.shape, x.grid.tobytes()): x.grid for x in levels}.values())
+    grids = [checks.grid(grid, "a level's grid") for grid in grids]
+    if len(grids) == 1:
+        return grids[0]
+    reach = max(int(Terrain.of(grid).facts["reach"][0]) for grid in grids)
+    return AnyMap(largest(grid.shape for grid in grids), reach)
 
 
 def _recipe(generator: str, size: object, density: object) -> MapRecipe:

@@ -1,13 +1,16 @@
 """``gridnav/Maze-v0``."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from typing import Unpack
 
 from gym_gridnav.core import checks
+from gym_gridnav.core.batch.levels import checked_levels, largest
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import check_cells
 from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.keys import Step
+from gym_gridnav.envs.engine.settings import SharedSettings
 from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.planners.maze import MazeExpert
 from gym_gridnav.sim.maze.simulation import MazeSimulation
@@ -32,7 +35,10 @@ class MazeEnv(NavigationEnv):
         shaping: the weight of potential-based shaping, per cell of true distance.
         shaping_gamma: the discount that the shaping assumes.
         max_steps: by default four times the cells of the largest maze.
+        levels: snapshots to start from. Only with a window may they be larger than the ranges.
     """
+
+    batch_expert = MazeExpert
 
     def __init__(
         self,
@@ -50,10 +56,18 @@ class MazeEnv(NavigationEnv):
         shaping: float = 0.0,
         shaping_gamma: float = 1.0,
         max_steps: int | None = None,
+        levels: Iterable[MazeState] | None = None,
         render_mode: str | None = None,
+        **shared: Unpack[SharedSettings],
     ) -> None:
         min_rows, max_rows = _size_range("height_range", height_range)
         min_cols, max_cols = _size_range("width_range", width_range)
+        if levels is not None:
+            levels = checked_levels(levels, MazeState)
+            if observation == "window":
+                max_rows, max_cols = largest(
+                    [(max_rows, max_cols), *(x.maze.shape for x in levels)]
+                )
         check_cells(max_rows, max_cols)
         step_reward = checks.number("step_reward", step_reward)
         self.config = MazeConfig(
@@ -73,10 +87,9 @@ class MazeEnv(NavigationEnv):
             shaping_gamma=checks.number("shaping_gamma", shaping_gamma, 0, 1),
             max_steps=step_limit(self, max_steps) or 4 * max_rows * max_cols,
         )
-        super().__init__(CompiledEngine(MazeSimulation(self.config, 1)), render_mode)
-
-    def new_expert(self) -> Callable[[MazeState], int]:
-        return MazeExpert(noop=self._action_steps()[0, 0])
+        super().__init__(
+            CompiledEngine(MazeSimulation(self.config, 1)), render_mode, levels=levels, **shared
+        )
 
     def _action_steps(self) -> dict[Step, int]:
         noop = self.config.action_start or 4

@@ -3,22 +3,24 @@
 import dataclasses
 import enum
 import inspect
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch.levels import checked_levels, largest
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine import keys
 from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.step_limit import step_limit
+from gym_gridnav.envs.minigrid_ids import GROUPS
 from gym_gridnav.planners.minigrid.expert import MiniGridExpert
 from gym_gridnav.sim.minigrid.cells import COLOURS, EMPTY, KINDS
 from gym_gridnav.sim.minigrid.scene import state_scene, view_scene
 from gym_gridnav.sim.minigrid.simulation import MiniGridSimulation
-from gym_gridnav.sim.minigrid.state import DODGE, OBSERVATIONS, MiniGridState
+from gym_gridnav.sim.minigrid.state import DODGE, OBSERVATIONS, MiniGridConfig, MiniGridState
 from gym_gridnav.sim.minigrid.tasks import TASKS
 
 _LARGEST_VIEW = 61  # A row of the view is the bits of one integer.
@@ -78,10 +80,12 @@ class MiniGridEnv(NavigationEnv):
         agent_pov: whether frames show only the agent's view.
         tile_size: taken so that MiniGrid's calls work. Frames choose their own size.
         screen_size: the same.
+        levels: snapshots to start from, of any size, from tasks that end by the same rule.
     """
 
     metadata = {**NavigationEnv.metadata, "render_fps": 10}
     actions = Actions
+    batch_expert = MiniGridExpert
 
     def __init__(
         self,
@@ -95,6 +99,9 @@ class MiniGridEnv(NavigationEnv):
         agent_pov: bool = False,
         tile_size: int | None = None,
         screen_size: int | None = None,
+        levels: Iterable[MiniGridState] | None = None,
+        level_order: str | None = None,
+        flatten: bool = False,
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
@@ -117,10 +124,16 @@ class MiniGridEnv(NavigationEnv):
             # As in MiniGrid, a shorter limit from Gymnasium leaves the rewards alone.
             reward_steps=max(limit, usual.max_steps) if max_steps is None else limit,
         )
-        self.width, self.height = usual.width, usual.height
+        if levels is not None:
+            levels = checked_levels(levels, MiniGridState)
+            self.config = _holding(self.config, levels)
+        self.width, self.height = self.config.width, self.config.height
         self.highlight = checks.flag("highlight", highlight)
         self.agent_pov = checks.flag("agent_pov", agent_pov)
-        super().__init__(CompiledEngine(MiniGridSimulation(self.config, 1)), render_mode)
+        engine = CompiledEngine(MiniGridSimulation(self.config, 1))
+        super().__init__(
+            engine, render_mode, levels=levels, level_order=level_order, flatten=flatten
+        )
 
     @staticmethod
     def settings_of_task(task: str) -> list[str]:
@@ -152,9 +165,6 @@ class MiniGridEnv(NavigationEnv):
     def grid(self) -> Grid:
         return Grid(self.state.grid)
 
-    def new_expert(self) -> Callable[[MiniGridState], int]:
-        return MiniGridExpert(self.config)
-
     def controls(self) -> list[keys.Control]:
         usable = list(Actions)[: 3 if self.config.aim == DODGE else None]
         return [keys.Control(each.name, each.value, tuple(zip(_KEYS[each]))) for each in usable]
@@ -165,6 +175,22 @@ class MiniGridEnv(NavigationEnv):
         return (
             view_scene(state, view) if self.agent_pov else state_scene(state, view, self.highlight)
         )
+
+
+def _holding(config: MiniGridConfig, levels: Sequence[MiniGridState]) -> MiniGridConfig:
+    """These settings, with room for the levels and with their missions."""
+    width, height = largest(level.grid.shape for level in levels)
+    if strange := {level.mission for level in levels}.difference(config.missions):
+        tasks = (dict(each) for group in GROUPS.values() for each in group.values())
+        others = (TASKS[settings.pop("task")](**settings) for settings in tasks)
+        strange &= {x for other in others if other.aim == config.aim for x in other.missions}
+    return dataclasses.replace(
+        config,
+        width=width,
+        height=height,
+        any_size=config.observation != "full",
+        missions=(*config.missions, *sorted(strange)),
+    )
 
 
 def _thing(code: Array) -> Thing | None:

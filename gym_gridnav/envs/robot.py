@@ -11,16 +11,19 @@ from numpy.typing import ArrayLike
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.batch.levels import checked_levels
+from gym_gridnav.core.errors import SettingError, StateError
 from gym_gridnav.core.plain import Plain, rebuilding
 from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.interface import Transition
 from gym_gridnav.envs.engine.keys import Control, driving_controls
+from gym_gridnav.envs.engine.settings import SharedSettings
 from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.planners.robot.actors import RobotExpert
 from gym_gridnav.sim.robot.config import PARAMETER_NAMES, PlanParams, RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap
+from gym_gridnav.sim.robot.ground import holding
 from gym_gridnav.sim.robot.observation import Observation
 from gym_gridnav.sim.robot.observe import observation_of
 from gym_gridnav.sim.robot.progress import distances_along
@@ -36,6 +39,8 @@ from gym_gridnav.sim.robot.sites import (
     Site,
 )
 from gym_gridnav.sim.robot.state import PlanState
+
+_SHARED = ("levels", *SharedSettings.__annotations__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +89,7 @@ class PlanEnv(NavigationEnv):
     """
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20, "real_time": True}
-    setting_names: ClassVar[tuple[str, ...]] = PARAMETER_NAMES
+    setting_names: ClassVar[tuple[str, ...]] = (*PARAMETER_NAMES, *_SHARED)
 
     def __init__(
         self,
@@ -101,7 +106,7 @@ class PlanEnv(NavigationEnv):
             raise SettingError(f"resolution must be the costmap's, {costmap.resolution}")
         if params is None:
             params = PlanParams(
-                iteration_timeout=_time_to_drive(site.path, PlanParams().changed(settings))
+                iteration_timeout=_time_to_drive(site.path, PlanParams().changed(_own(settings)))
             )
         self._set_up(site, params, settings, observation, render_mode)
 
@@ -116,12 +121,16 @@ class PlanEnv(NavigationEnv):
         params = PlanParams() if params is None else params
         if not isinstance(params, PlanParams):
             raise SettingError(f"params must be a PlanParams, not a {type(params).__name__}")
-        if "iteration_timeout" not in settings:
-            settings = {**settings, "max_steps": step_limit(self, settings.get("max_steps"))}
-        self.params = params.changed(settings)
+        shared, own = {name: settings[name] for name in settings.keys() & _SHARED}, _own(settings)
+        if "iteration_timeout" not in own:
+            own["max_steps"] = step_limit(self, own.get("max_steps"))
+        self.params = params.changed(own)
         self.config = RobotConfig(site, self.params, observation)
+        if shared.get("levels") is not None:
+            shared["levels"] = checked_levels(shared["levels"], PlanState)
+            self.config = holding(self.config, shared["levels"])
         engine = _CustomRewardEngine if self.params.reward.is_custom() else CompiledEngine
-        NavigationEnv.__init__(self, engine(RobotSimulation(self.config, 1)), render_mode)
+        NavigationEnv.__init__(self, engine(RobotSimulation(self.config, 1)), render_mode, **shared)
         self.metadata["render_fps"] = max(1, min(1000, round(1 / self.params.dt)))
 
     @property
@@ -131,6 +140,10 @@ class PlanEnv(NavigationEnv):
 
     def serialize(self) -> dict[str, Any]:
         """World, parameters and state, as a versioned dict of plain values and arrays."""
+        if (simulation := self.simulation).levels or simulation.flattener:
+            raise StateError(
+                "an environment with levels or flatten cannot be serialized; pickle it"
+            )
         state = self.get_state() if self._started else None
         return _StoredEnv(self.config, state, self.render_mode).serialize()
 
@@ -165,6 +178,10 @@ class PlanEnv(NavigationEnv):
         return "left the map" if info["off_map"] else "collision"
 
 
+def _own(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if name not in _SHARED}
+
+
 def _time_to_drive(path: Array, params: PlanParams) -> int:
     """Steps enough to drive a path at a third of top speed, and never fewer than usual."""
     steps = 3 * distances_along(path)[-1] / (params.robot.command_range[1, 0] * params.dt)
@@ -176,7 +193,7 @@ class _DrawnEnv(PlanEnv):
     usual: ClassVar[Mapping[str, Any]] = {}
 
     def __init_subclass__(cls) -> None:
-        cls.setting_names = (*cls.site_type.field_names(), *PARAMETER_NAMES)
+        cls.setting_names = (*cls.site_type.field_names(), *PlanEnv.setting_names)
 
     def __init__(
         self,

@@ -47,6 +47,7 @@ class DiscreteActions(Immutable):
         buffer[...] = given
         index = _first_outside(buffer.ravel(), self.low, self.high)
         if index >= 0:
+            buffer[...] = self.high + 1  # Experts must not take these for the last step's actions.
             place = f" at index {list(map(int, np.unravel_index(index, given.shape)))}"
             raise ActionError(
                 f"action {given.flat[index]}{place if given.ndim else ''} "

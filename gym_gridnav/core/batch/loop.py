@@ -19,11 +19,18 @@ from gym_gridnav.core.jit.compiler import kernel
 from gym_gridnav.core.jit.intrinsics import select
 
 Outputs: TypeAlias = tuple[Array, ...]  # the arrays of an observation
+Stepper: TypeAlias = Callable[[Outputs, int, int], None]
 
 # What to do with each environment. A boolean "has ended" is the command for autoreset.
 STEP, RESET, OBSERVE, SKIP, STEP_UNSEEN = range(5)
 
-OUTCOME = {"t": np.int64, "reward": np.float64, "terminated": np.bool_, "truncated": np.bool_}
+OUTCOME = {
+    "t": np.int64,
+    "reward": np.float64,
+    "terminated": np.bool_,
+    "truncated": np.bool_,
+    "is_planned": np.bool_,  # An expert sets this; a reset or a restore clears it.
+}
 
 
 class Rules(NamedTuple):
@@ -92,8 +99,7 @@ def batch_kernel(rules: Rules) -> Callable[..., None]:
             elif command == RESET:
                 episode.t = 0
                 episode.reward = 0.0
-                episode.terminated = False
-                episode.truncated = False
+                episode.terminated = episode.truncated = episode.is_planned = False
                 reset(world)
             elif is_step:
                 episode.reward = 0.0

@@ -4,18 +4,20 @@ import copy
 import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import EllipsisType, MappingProxyType
-from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar, cast
+from typing import Any, Generic, Self, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gym_gridnav.core.arrays import Array, record_reader
 from gym_gridnav.core.batch.actions import ContinuousActions, DiscreteActions
-from gym_gridnav.core.batch.loop import OBSERVE, OUTCOME, RESET, Rules, batch_kernel
-from gym_gridnav.core.batch.snapshot import Snapshot
+from gym_gridnav.core.batch.flattening import Flattener
+from gym_gridnav.core.batch.levels import Levels
+from gym_gridnav.core.batch.loop import OBSERVE, OUTCOME, RESET, Rules, Stepper, batch_kernel
+from gym_gridnav.core.batch.parts import Part
+from gym_gridnav.core.batch.snapshot import NO_LEVEL, Snapshot
 from gym_gridnav.core.errors import SettingError, StateError
 from gym_gridnav.core.jit.compiler import specialised
 from gym_gridnav.core.limits import check_memory
@@ -23,25 +25,6 @@ from gym_gridnav.core.scene import Scene
 
 Config = TypeVar("Config")
 State = TypeVar("State", bound=Snapshot)
-Stepper: TypeAlias = Callable[[tuple[Array, ...], int, int], None]
-
-
-class Part(NamedTuple):
-    """One array of an observation. An observation of several parts is a dict by ``name``."""
-
-    name: str
-    shape: tuple[int, ...]
-    dtype: type[np.generic]
-    high: ArrayLike
-    low: ArrayLike = 0
-    binary: bool = False  # a MultiBinary rather than a Box
-    choices: Array | None = None  # The array holds only an index, and users get one of these.
-
-    @classmethod
-    def one_of(cls, name: str, choices: range | tuple[str, ...]) -> "Part":
-        """A number from 0 up, or a text."""
-        values = np.array(choices, np.int64 if isinstance(choices, range) else object)
-        return cls(name, (1,), np.int64, len(choices) - 1, choices=values)
 
 
 class Simulation(ABC, Generic[Config, State]):
@@ -50,6 +33,10 @@ class Simulation(ABC, Generic[Config, State]):
     state_type: type[State]
     # The checks of the fields of ``world.settings`` that ``reset(options=...)`` may change.
     reset_options: Mapping[str, Callable[[Any], Any]] = MappingProxyType({})
+    # The world's arrays that a level need not fill, because the rules work them out again.
+    caches: tuple[str, ...] = ()
+    levels: Levels | None = None
+    flattener: Flattener | None = None
 
     def __init__(
         self,
@@ -99,13 +86,45 @@ class Simulation(ABC, Generic[Config, State]):
 
     def resized(self, num_envs: int) -> Self:
         """A new batch with the same settings."""
-        return cast(Any, type(self))(self.config, num_envs)
+        batch: Self = cast(Any, type(self))(self.config, num_envs)
+        batch.extend(self.levels and self.levels.resized(num_envs), self.flattener)
+        return batch
+
+    def extend(self, levels: Levels | None, flattener: Flattener | None) -> None:
+        """Before the first step: start from these levels, and give flat observations."""
+        if flattener is not None:
+            check_memory(self.num_envs * flattener.bytes, "one flat observation")
+            self.flattener = flattener
+        if levels is not None:
+            vars(self).pop("advance", None)
+            self.levels, self.reset_options = levels, {"level": levels.checked_option}
+            self.info_arrays = {**self.info_arrays, "level": levels.current}
+            self.info_keys, self.results = (
+                (*self.info_keys, "level"),
+                [*self.results, levels.current],
+            )
+
+    def level_set(self) -> Levels:
+        if self.levels is None:
+            raise SettingError("this needs an environment that was made with levels=")
+        return self.levels
+
+    def settle(self, env: int) -> None:
+        """Make a restored state fit to be the first of an episode, with all that ``info`` says."""
+
+    def level_arrays(self) -> list[Array]:
+        """The arrays that hold an episode. Some may turn out to be shared by the whole batch."""
+        others = ("settings", "rng", "scratch", *self.caches)
+        fields = [value for name, value in self.world._asdict().items() if name not in others]
+        return [x for field in fields for x in (field if isinstance(field, tuple) else [field])]
 
     def new_observations(self) -> tuple[Array, ...]:
         return tuple([np.empty(shape, dtype) for shape, dtype in self._layout])
 
     def observation_of(self, arrays: tuple[Array, ...], env: int | EllipsisType) -> Any:
         """What users get from ``new_observations()``: one environment's share, or ``...``."""
+        if self.flattener is not None:
+            return self.flattener(arrays)[env]
         if len(arrays) == 1:
             return arrays[0][env]
         parts: Any = {name: each[env] for name, each in zip(self._part_names, arrays)}  # noqa: B905
@@ -115,10 +134,16 @@ class Simulation(ABC, Generic[Config, State]):
             parts[name] = tuple(chosen.tolist()) if is_texts else chosen
         return parts
 
-    def observe(self, env: int) -> Any:
+    def each_observation(self, arrays: tuple[Array, ...]) -> Iterable[Any]:
+        if self.flattener is not None:
+            return self.flattener(arrays)
+        return [self.observation_of(arrays, row) for row in range(len(arrays[0]))]
+
+    def observe_all(self, env: int) -> tuple[Array, ...]:
+        """``new_observations()`` with one environment's share filled in."""
         self.commands[env] = OBSERVE
         self.advance(arrays := self.new_observations(), env, env + 1)
-        return self.observation_of(arrays, env)
+        return arrays
 
     @functools.cached_property
     def advance(self) -> Stepper:
@@ -132,11 +157,24 @@ class Simulation(ABC, Generic[Config, State]):
     def _stepper(self, world: Any) -> Stepper:
         fixed = (world, self.commands, self.actions)
         code = specialised(self._kernel, *fixed, self.new_observations(), 0, 0)
-        return functools.partial(code, *fixed)
+        advance = functools.partial(code, *fixed)
+        if self.levels is None:
+            return advance
+        return self.levels.before(advance, self.commands, world.rng, self.level_arrays())
 
-    def seed(self, env: int, generator: np.random.Generator) -> None:
+    def seed(self, env: int, generator: np.random.Generator, seed: int | None = None) -> None:
+        """``seed`` is the one that made the generator, if that is known."""
         self.world.rng[env] = generator.bit_generator.random_raw()
         self.started[env] = True
+        if self.levels is not None:
+            self.levels.rewind(env, env if seed is None else seed)
+
+    def take_over(self, other: "Simulation[Any, Any]", envs: Array) -> None:
+        """The next episodes of some of another batch's environments take place here."""
+        self.world.rng[envs], self.started[envs] = other.world.rng[envs], other.started[envs]
+        other.started[envs] = False
+        if self.levels is not None and other.levels is not None:
+            self.levels.current[envs] = other.levels.current[envs]
 
     def restore(self, env: int, state: State) -> None:
         """Load a snapshot, or raise ``StateError`` and change nothing."""
@@ -146,7 +184,9 @@ class Simulation(ABC, Generic[Config, State]):
         episode = self.world.episode[env]
         episode["t"], episode["terminated"] = state.t, state.terminated
         episode["truncated"] = not state.terminated and state.t >= self.max_steps
-        self.world.rng[env] = state.rng
+        episode["is_planned"], self.world.rng[env] = False, state.rng
+        if self.levels is not None:
+            self.levels.current[env] = state.level if state.level < self.levels.count else NO_LEVEL
         self.started[env] = True
 
     @functools.cached_property
@@ -156,25 +196,31 @@ class Simulation(ABC, Generic[Config, State]):
     @contextmanager
     def overriding(self, values: Mapping[str, Any]) -> Iterator[None]:
         """Apply checked reset options to the resets made inside the block."""
-        settings = self.world.settings
-        usual = settings.copy()
+        # A level leaves nothing for the other options to decide.
+        target: Any = self.world.settings if self.levels is None else self.levels.wanted
+        usual = target.copy()
         try:
             for name, value in values.items():
-                settings[name] = value
+                target[name if self.levels is None else ...] = value
             yield
         finally:
-            settings[:] = usual
+            target[:] = usual
 
     def _basics(self, env: int) -> dict[str, Any]:
         """The fields that every snapshot has."""
         t, _, terminated = self.read_episode(env * self.world.episode.itemsize)[:3]
-        return {"t": t, "terminated": terminated, "rng": self.world.rng.item(env)}
+        level = NO_LEVEL if self.levels is None else self.levels.current.item(env)
+        return {"t": t, "terminated": terminated, "rng": self.world.rng.item(env), "level": level}
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Going through snapshots keeps pickles small, and gives the kernels freshly made arrays.
         states = {int(env): self.snapshot(int(env)) for env in np.flatnonzero(self.started)}
-        return type(self), (self.config, self.num_envs), states
+        return type(self), (self.config, self.num_envs), (self.levels, self.flattener, states)
 
-    def __setstate__(self, states: Mapping[int, State]) -> None:
+    def __setstate__(
+        self, stored: tuple[Levels | None, Flattener | None, dict[int, State]]
+    ) -> None:
+        levels, flattener, states = stored
+        self.extend(levels, flattener)
         for env, state in states.items():
             self.restore(env, state)

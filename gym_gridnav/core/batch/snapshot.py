@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,15 +11,17 @@ from numpy.typing import DTypeLike
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError, StateError
 from gym_gridnav.core.limits import MAX_STEPS
-from gym_gridnav.core.plain import Plain
+from gym_gridnav.core.plain import Plain, Values, adding
 
 Axes: TypeAlias = tuple[int | str, ...]
+
+NO_LEVEL = -1
 
 
 def array_field(dtype: DTypeLike, *shape: int | str) -> Any:
     """Declare a snapshot's array. Axes of the same name must have the same length."""
     check = functools.partial(_checked_array, np.dtype(dtype), shape)
-    return dataclasses.field(metadata={"check": check})
+    return dataclasses.field(metadata={"check": check, "axes": shape})
 
 
 def integer_field(high: int = MAX_STEPS) -> Any:
@@ -72,17 +74,38 @@ def _checked_array(
 class Snapshot(Plain):
     """The state of one environment. Stepping the environment never changes it."""
 
+    MIGRATIONS: ClassVar[tuple[Callable[[Values], Values], ...]] = (adding(level=NO_LEVEL),)
+    CHANCE: ClassVar[tuple[str, ...]] = ("rng", "level")  # These do not make a start another one.
+
     t: int = integer_field()
     terminated: bool = flag_field()
     rng: int = integer_field(high=2**64 - 1)
+    level: int = dataclasses.field(  # which one of a level set the episode started from
+        default=NO_LEVEL,
+        kw_only=True,
+        metadata={"check": lambda name, value, _: checks.integer(name, value, NO_LEVEL)},
+    )
 
     def checked(self, **lengths: int) -> Self:
         """This snapshot with every field of its declared type, and its axes of ``lengths``."""
         values, by_name = vars(self), self._field_checks().items()
         try:
-            return type(self)(*[check(name, values[name], lengths) for name, check in by_name])
+            return type(self)(**{x: check(x, values[x], lengths) for x, check in by_name})
         except SettingError as error:
             raise StateError(f"the state's {error}") from None
+
+    def checked_for(
+        self, shape: tuple[int, int], grid: str, may_be_smaller: bool, **lengths: int
+    ) -> Self:
+        """``checked``, with the field named ``grid`` as large as ``shape``, or perhaps smaller."""
+        axes = self.__dataclass_fields__[grid].metadata["axes"][:2]
+        if not may_be_smaller:
+            return self.checked(**dict(zip(axes, shape, strict=True)), **lengths)
+        state = self.checked(**lengths)
+        found = getattr(state, grid).shape
+        if not (0 < found[0] <= shape[0] and 0 < found[1] <= shape[1]):
+            raise StateError(f"the state's {grid} has shape {found}, but at most {shape} fits")
+        return state
 
     @classmethod
     @functools.cache

@@ -31,13 +31,12 @@ def pack(rgb: Sequence[int]) -> int:
 
 
 @kernel
-def paint(pixels: Array, colours: Array) -> None:
-    """Stretch 2-D ``pack``-ed colours over (height, width, 3) pixels, which are no fewer.
+def paint(pixels: Array, colours: Array, rows: int, cols: int) -> None:
+    """Stretch ``rows × cols`` ``pack``-ed colours over (height, width, 3) pixels, or more.
 
     Cell ``i`` of ``n`` starts at pixel ``⌈i × length / n⌉``, so colours never blend.
     """
     height, width, _ = pixels.shape
-    rows, cols = colours.shape
     row = 0
     for y in range(height):
         line = flat(pixels[y])

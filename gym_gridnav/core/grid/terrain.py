@@ -12,6 +12,8 @@ from gym_gridnav.core.jit.intrinsics import flat
 
 _FACTS = record_type(
     margin=np.int64,
+    rows=np.int64,  # A map may be smaller than its arrays; the rest of them is obstacles.
+    cols=np.int64,
     directions=np.int64,
     cut_corners=np.bool_,
     free=np.int64,  # how many cells are
@@ -40,7 +42,7 @@ class Terrain(NamedTuple):
         blocked = np.ones((maps, shape[0] + 2 * margin, shape[1] + 2 * margin), np.uint8)
         per_cell = (maps, blocked[0].size)
         return cls(
-            facts=np.array([(margin, directions, cut_corners, 0, 0, 0)] * maps, _FACTS),
+            facts=np.array([(margin, *shape, directions, cut_corners, 0, 0, 0)] * maps, _FACTS),
             blocked=blocked,
             exits=np.zeros(per_cell, np.uint8),
             region=np.zeros(per_cell, np.int32),
@@ -67,10 +69,13 @@ class Terrain(NamedTuple):
 
     def grid(self, index: int) -> Array:
         """A view of one map without its margin."""
-        margin = self.margin
-        return self.blocked[index, margin:-margin, margin:-margin]
+        margin, rows, cols, *_ = self.facts.item(index)
+        return self.blocked[index, margin : margin + rows, margin : margin + cols]
 
     def load(self, index: int, grid: Array) -> None:
+        if grid.shape != self.grid(index).shape:
+            self.facts["rows"][index], self.facts["cols"][index] = grid.shape
+            self.blocked[index] = 1
         self.grid(index)[:] = grid
         survey(self.selected(index))
 

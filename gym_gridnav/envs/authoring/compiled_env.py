@@ -1,8 +1,8 @@
 """``CompiledEnv``: three functions over arrays make a game that runs as fast as ours."""
 
 import reprlib
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Unpack
 
 from gymnasium import Space
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import MAX_STEPS
 from gym_gridnav.envs.authoring.game_env import GameEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.envs.engine.settings import SharedSettings
 from gym_gridnav.envs.engine.spaces import parts_of
 from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.planners.compiled_search import CompiledSearch
@@ -43,6 +44,7 @@ class CompiledEnv(GameEnv):
         looks: for each id, ``(name, rgb)`` or ``(name, rgb, shape)``.
         check_bounds: if false, a wrong index can crash or go unnoticed.
         max_steps: None for no limit.
+        levels: snapshots to start from, in place of calling ``reset``.
     """
 
     def __init__(
@@ -60,7 +62,9 @@ class CompiledEnv(GameEnv):
         looks: Mapping[int, Sequence[Any]] | None = None,
         check_bounds: bool = True,
         max_steps: int | None = 200,
+        levels: Iterable[CompiledState] | None = None,
         render_mode: str | None = None,
+        **shared: Unpack[SharedSettings],
     ) -> None:
         count = len(actions) if isinstance(actions, Sequence) else actions
         count = checks.integer("the number of actions", count, 1, _MOST_ACTIONS)
@@ -85,7 +89,7 @@ class CompiledEnv(GameEnv):
         )
         simulation = GameSimulation(self.config, 1)
         simulation.compile_now()
-        super().__init__(CompiledEngine(simulation), render_mode)
+        super().__init__(CompiledEngine(simulation), render_mode, levels=levels, **shared)
 
     def new_expert(self) -> Callable[[CompiledState], int]:
         """A search for a shortest win, which assumes that steps are not random."""

@@ -9,6 +9,7 @@ import numpy as np
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.actions import DiscreteActions
+from gym_gridnav.core.batch.flattening import Flattener
 from gym_gridnav.core.errors import GridnavError, StateError
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.authoring.game import PythonGame
@@ -23,6 +24,7 @@ from gym_gridnav.sim.tiles.legend import BASIC_NAMES, HERO
 
 class PythonEngine(Engine):
     action_set: DiscreteActions
+    _flattener: Flattener | None = None
 
     def __init__(
         self, game: PythonGame, observation: str, radius: int, pixel_size: object, max_steps: int
@@ -45,7 +47,11 @@ class PythonEngine(Engine):
     def check_options(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
         return checks.reset_options(options, {})
 
-    def seed(self, generator: np.random.Generator) -> None:
+    def flatten(self) -> None:
+        self._flattener = Flattener([self._observer.part])
+        self.observation_space = spaces.observation_space((self._flattener.part(),))
+
+    def seed(self, generator: np.random.Generator, seed: int | None = None) -> None:
         """The game draws from its ``np_random`` itself."""
 
     def reset(self, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -72,7 +78,8 @@ class PythonEngine(Engine):
         return following, reward, ended, info["is_success"]
 
     def observe(self) -> Array:
-        return self._observer.observe(self._objects(self._state), self._state["hero"])
+        seen = self._observer.observe(self._objects(self._state), self._state["hero"])
+        return seen if self._flattener is None else self._flattener([seen[None]])[0]
 
     def snapshot(self) -> GameState:
         rng = dict(self._game.np_random.bit_generator.state)

@@ -23,6 +23,7 @@ class GridEnv(PythonGame):
         pixel_size: (height, width) or one number; by default 84, or more for a larger grid.
         obs_radius: how far the window sees.
         max_steps: None for no limit.
+        flatten: give each observation as one float32 vector.
     """
 
     def __init__(
@@ -32,11 +33,14 @@ class GridEnv(PythonGame):
         pixel_size: int | tuple[int, int] | None = None,
         obs_radius: int = 5,
         max_steps: int | None = 200,
+        flatten: bool = False,
         render_mode: str | None = None,
     ) -> None:
         limit = step_limit(self, max_steps) or MAX_STEPS
         super().__init__(
-            PythonEngine(self, observation, obs_radius, pixel_size, limit), render_mode
+            PythonEngine(self, observation, obs_radius, pixel_size, limit),
+            render_mode,
+            flatten=flatten,
         )
 
     def new_expert(self) -> Callable[[GameState], int]:

@@ -49,7 +49,7 @@ class Observer:
             cells = colours.data  # quicker to write to than the array
             for thing in objects:
                 cells[thing.pos] = pack(thing.rgb)
-            paint(pixels, colours)
+            paint(pixels, colours, *self.size)
             return pixels
         tiles = np.zeros(self.size, np.uint8)
         cells = tiles.data

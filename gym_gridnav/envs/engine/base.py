@@ -1,53 +1,101 @@
 """The ``gymnasium.Env`` that all our environments are."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterable
 from threading import get_ident
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
+from numpy.typing import ArrayLike
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch.levels import ORDERS, checked_levels
+from gym_gridnav.core.batch.simulation import Simulation
+from gym_gridnav.core.errors import NotCompiledError, SettingError
 from gym_gridnav.core.scene import Scene
+from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.guard import Guarded, exclusive, second_thread_error
 from gym_gridnav.envs.engine.interface import Engine, Transition
 from gym_gridnav.envs.engine.keys import Control, Step, step_controls
+from gym_gridnav.envs.engine.settings import Arguments, setting_names
+from gym_gridnav.planners.batched import BatchExpert, OneByOne
 
 if TYPE_CHECKING:
     from gym_gridnav.render.renderer import Renderer
     from gym_gridnav.render.window import Viewer
 
 
-class NavigationEnv(Guarded, gymnasium.Env[Any, Any], ABC):
-    """A family's subclass checks its settings, makes an engine, and names its expert and keys."""
+# What an environment keeps when ``configure`` gives it other settings.
+_LASTING = ("observation_space", "action_space", "metadata", "_user", "_started")
+
+
+class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
+    """A family's subclass checks its settings, makes an engine, and names its expert and keys.
+
+    Args:
+        levels: snapshots, one of which starts each episode. See ``docs/experiments.md``.
+        level_order: "random", or "cycle" to take them in turn.
+        flatten: give each observation as one float32 vector.
+    """
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 5}
+    batch_expert: ClassVar[type[BatchExpert]]  # or else, override ``new_expert``
 
+    arguments: Arguments | None = None
     # Made on first use, and left out of copies.
     _renderer: "Renderer | None" = None
     _window: "Viewer | None" = None
     _started = False
+    _successor: "NavigationEnv | None" = None  # what this becomes at its next reset
 
-    def __init__(self, engine: Engine, render_mode: str | None) -> None:
+    def __new__(cls, *positional: Any, **named: Any) -> Self:
+        env = super().__new__(cls)
+        env.arguments = Arguments(positional, named)
+        return env
+
+    def __init__(
+        self,
+        engine: Engine,
+        /,
+        render_mode: str | None,
+        *,
+        levels: Iterable[Any] | None = None,
+        level_order: str | None = None,
+        flatten: bool = False,
+    ) -> None:
         if render_mode is not None:
             checks.choice("render_mode", render_mode, self.metadata["render_modes"])
         self.engine, self.render_mode = engine, render_mode
+        if not isinstance(engine, CompiledEngine):
+            checks.unused("with a game whose rules are not compiled", levels=levels)
+            self.arguments = None
+        if levels is None:
+            checks.unused("without levels", level_order=level_order)
+        elif isinstance(engine, CompiledEngine):
+            order = checks.choice("level_order", checks.given_or(level_order, "random"), ORDERS)
+            levels = checked_levels(levels, engine.simulation.state_type)
+            engine.start_from(levels, cycles=order == "cycle")
+        if checks.flag("flatten", flatten):
+            engine.flatten()
         self.observation_space, self.action_space = engine.observation_space, engine.action_space
         self.metadata = dict(self.metadata)  # Vector envs and users write to it.
         self._user, self._started, self._running = None, False, False
-        self._expert: Callable[[Any], Any] | None = None
+        self._expert: Callable[[], Any] | None = None
 
     @exclusive
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        checked = self.engine.check_options(options) if options else {}
-        if seed is not None or not self._started:
+        checked = (self._successor or self).engine.check_options(options) if options else {}
+        if reseeds := seed is not None or not self._started:
             super().reset(seed=seed)
-            self.engine.seed(self.np_random)
+        if self._successor is not None:
+            self._become(self._successor)
+        if reseeds:
+            self.engine.seed(self.np_random, seed)
         result = self.engine.reset(checked)
         self._started = self._running = True
         if self.render_mode == "human":
@@ -116,16 +164,73 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any], ABC):
         self._require_reset()
         return self.engine.action_masks()
 
-    @abstractmethod
     def new_expert(self) -> Callable[[Any], Any]:
         """A function from a snapshot to an action, which may keep a plan. It is pickled too."""
+        return self.batch_expert(self.simulation.resized(1)).for_state
+
+    def expert_for(self, simulation: Simulation[Any, Any]) -> BatchExpert:
+        """The expert of a batch with these settings."""
+        if type(self).new_expert is NavigationEnv.new_expert:
+            return self.batch_expert(simulation)
+        return OneByOne(simulation, self.new_expert)
 
     @exclusive
     def expert_action(self) -> Any:
         """A good action for the current state. Asking changes nothing."""
-        if self._expert is None:
-            self._expert = self.new_expert()
-        return self._expert(self.get_state())
+        self._require_reset()
+        if self._expert is None and type(self).new_expert is NavigationEnv.new_expert:
+            self._expert = self.expert_for(self.simulation).for_first
+        elif self._expert is None:
+            self._expert = functools.partial(self._ask, self.new_expert())
+        return self._expert()
+
+    def _ask(self, expert: Callable[[Any], Any]) -> Any:
+        return expert(self.engine.snapshot())
+
+    @exclusive
+    def configure(self, **settings: Any) -> None:
+        """Change settings from the next reset on. Those that would change a space are refused."""
+        self._successor = (self._successor or self).changed(**settings)
+
+    def changed(self, **settings: Any) -> Self:
+        """A new environment with these settings in place of this one's, and the same spaces."""
+        if self.arguments is None:
+            raise SettingError(
+                "only a compiled environment that was made from settings can change them"
+            )
+        known = self.known_settings() or settings
+        for name in settings.keys() - known:
+            raise SettingError(f"there is no setting {name!r}; there are {', '.join(known)}")
+        other = type(self).__new__(type(self))
+        other.arguments = arguments = self.arguments.changed(type(self), settings)
+        other.__init__(*arguments.positional, **arguments.named)  # type: ignore[misc]
+        for name in ("observation_space", "action_space"):
+            if (new := getattr(other, name)) != (old := getattr(self, name)):
+                raise SettingError(f"these settings would change the {name} from {old} to {new}")
+        before, after = self.simulation.levels, other.simulation.levels
+        if before and after and "levels" not in settings:
+            after.ceilings[:] = before.ceilings
+        return other
+
+    def known_settings(self) -> list[str] | None:
+        """The names that the constructor takes; None if there is no telling."""
+        return setting_names(type(self), self.arguments.named if self.arguments else {})
+
+    def _become(self, other: "NavigationEnv") -> None:
+        other.simulation.take_over(self.simulation, np.ones(1, np.bool_))
+        vars(self).update({x: value for x, value in vars(other).items() if x not in _LASTING})
+        self._successor = None
+
+    @exclusive
+    def set_level_weights(self, weights: ArrayLike) -> None:
+        """From the next reset on, pick each of the ``levels`` in proportion to its weight."""
+        (self._successor or self).simulation.level_set().set_weights(weights)
+
+    @property
+    def simulation(self) -> Simulation[Any, Any]:
+        if not isinstance(self.engine, CompiledEngine):
+            raise NotCompiledError("this needs a game whose rules are compiled")
+        return self.engine.simulation
 
     def controls(self) -> list[Control]:
         """The keyboard layout."""

@@ -1,15 +1,19 @@
 """A compiled simulation as the engine of a single environment."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch.actions import DiscreteActions
+from gym_gridnav.core.batch.flattening import Flattener
+from gym_gridnav.core.batch.levels import LevelBank, Levels
 from gym_gridnav.core.batch.loop import OUTCOME, RESET, STEP
 from gym_gridnav.core.batch.simulation import Simulation
+from gym_gridnav.core.batch.snapshot import Snapshot
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine import spaces
 from gym_gridnav.envs.engine.interface import Engine, Transition
@@ -29,6 +33,16 @@ class CompiledEngine(Engine):
         self.action_space = spaces.action_space(simulation.action_set)
         self.action_set, self.max_steps = simulation.action_set, simulation.max_steps
 
+    def flatten(self) -> None:
+        simulation = self.simulation
+        team = simulation.action_set.shape if isinstance(self.action_set, DiscreteActions) else ()
+        simulation.extend(None, flattener := Flattener(simulation.parts, *team))
+        self.observation_space = spaces.observation_space((flattener.part(),))
+
+    def start_from(self, states: Sequence[Snapshot], cycles: bool) -> None:
+        """Before the first reset: take each episode's start from these."""
+        self.simulation.extend(Levels(LevelBank.of(self.simulation, states, cycles), 1), None)
+
     @functools.cached_property
     def step(self) -> Callable[[Any], Transition]:  # type: ignore[override]
         return self.run
@@ -45,7 +59,9 @@ class CompiledEngine(Engine):
         actions = simulation.actions.data  # quicker to write to than the array
         plain_actions, load_action = simulation.action_set.plain, simulation.action_set.load
         scalars = list(enumerate(simulation.info_scalars, len(OUTCOME)))
-        info_arrays = [(key, values[0]) for key, values in simulation.info_arrays.items()]
+        reported = simulation.info_arrays.items()
+        info_arrays = [(key, values[0]) for key, values in reported if values.ndim > 1]
+        level = simulation.levels and simulation.levels.current.data
         buffers = simulation.new_observations()
         views, chosen = [], []
         for part, array in zip(simulation.parts, buffers, strict=True):
@@ -54,6 +70,7 @@ class CompiledEngine(Engine):
             else:
                 chosen.append((part.name, tuple(part.choices), array[0].data))
         is_large, is_dict = simulation.observation_bytes > _CHEAPER_TO_COPY, len(buffers) > 1
+        flatten = simulation.flattener
 
         def run(action: Any, command: int = STEP) -> Transition:
             if type(action) in _INTEGERS and action in plain_actions:
@@ -63,7 +80,9 @@ class CompiledEngine(Engine):
             commands[0] = command
             arrays = simulation.new_observations() if is_large else buffers
             advance(arrays, 0, 1)
-            if is_large:
+            if flatten:
+                observation = flatten(arrays)[0]
+            elif is_large:
                 observation = simulation.observation_of(arrays, 0)
             elif is_dict:
                 observation = {}
@@ -78,6 +97,8 @@ class CompiledEngine(Engine):
                 info[key] = outcome[index]
             for key, view in info_arrays:
                 info[key] = view.copy()
+            if level:
+                info["level"] = level[0]
             return observation, outcome[1], outcome[2], outcome[3], info
 
         return run
@@ -85,8 +106,8 @@ class CompiledEngine(Engine):
     def check_options(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
         return checks.reset_options(options, self.simulation.reset_options)
 
-    def seed(self, generator: np.random.Generator) -> None:
-        self.simulation.seed(0, generator)
+    def seed(self, generator: np.random.Generator, seed: int | None = None) -> None:
+        self.simulation.seed(0, generator, seed)
 
     def reset(self, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
         if not options:  # Entering even an empty block takes a tenth of a small reset.
@@ -95,7 +116,7 @@ class CompiledEngine(Engine):
             return self.run(None, RESET)[::4]
 
     def observe(self) -> Any:
-        return self.simulation.observe(0)
+        return self.simulation.observation_of(self.simulation.observe_all(0), 0)
 
     def snapshot(self) -> Any:
         return self.simulation.snapshot(0)

@@ -25,7 +25,11 @@ class Engine(ABC):
     def check_options(self, options: Mapping[str, Any]) -> Mapping[str, Any]: ...
 
     @abstractmethod
-    def seed(self, generator: np.random.Generator) -> None:
+    def flatten(self) -> None:
+        """Before the first reset: give each observation as one float32 vector."""
+
+    @abstractmethod
+    def seed(self, generator: np.random.Generator, seed: int | None = None) -> None:
         """Start a new random stream, drawn from the environment's ``np_random``."""
 
     @abstractmethod

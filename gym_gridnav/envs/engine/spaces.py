@@ -8,8 +8,10 @@ import numpy as np
 from gymnasium import spaces
 
 from gym_gridnav.core.batch.actions import ContinuousActions, DiscreteActions
-from gym_gridnav.core.batch.simulation import Part
+from gym_gridnav.core.batch.parts import Part
 from gym_gridnav.core.errors import SettingError
+
+_BYTE_VALUES = 256
 
 
 class Texts(spaces.Space[str]):
@@ -54,7 +56,10 @@ def _part(name: str, space: object) -> Part:
     if isinstance(space, spaces.MultiBinary):
         return Part(name, space.shape, np.int8, 1, binary=True)
     if isinstance(space, spaces.Box) and space.shape and space.dtype != np.float16:
-        return Part(name, space.shape, space.low.dtype.type, space.high, space.low)
+        values = space.high.astype(float) - space.low + 1
+        are_ids = space.low.dtype.kind in "iu" and 2 < values.max() < _BYTE_VALUES
+        kinds = values.astype(np.int64) if are_ids else None
+        return Part(name, space.shape, space.low.dtype.type, space.high, space.low, kinds=kinds)
     wanted = "a Box with at least one axis, a MultiBinary, or a dict of them"
     raise SettingError(f"observation_space must be {wanted}, not {space!r}")
 
@@ -82,4 +87,4 @@ def one_agents_view(space: spaces.Space[Any]) -> spaces.Box:
     """One agent's share of a MAPF observation."""
     if not isinstance(space, spaces.Box):
         raise SettingError("an agent's own view needs observation='local' or 'guided'")
-    return spaces.Box(0, 1, space.shape[1:], np.uint8)
+    return spaces.Box(space.low[0], space.high[0], dtype=space.low.dtype.type)

@@ -2,15 +2,27 @@
 
 import inspect
 import traceback
+from dataclasses import replace
+from typing import Any
 
 from gym_gridnav.core import checks
+from gym_gridnav.envs.engine.settings import Arguments
 
 
-def step_limit(env: object, max_steps: object) -> int | None:
-    """For a constructor: ``max_episode_steps`` if the user gave only that, else ``max_steps``.
+def step_limit(env: Any, max_steps: object) -> int | None:
+    """For a constructor: ``max_episode_steps`` if the user gave only that, else ``max_steps``."""
+    arguments = getattr(env, "arguments", None) or Arguments()
+    asked = checks.given_or(arguments.episode_limit, _gymnasiums_limit(env))
+    if asked is None or (arguments.episode_limit and arguments.named.get("max_steps") is not None):
+        return None if max_steps is None else checks.integer("max_steps", max_steps, 1)
+    env.arguments = replace(arguments, episode_limit=asked)
+    return checks.integer("max_episode_steps", asked, 1)
 
-    Gymnasium tells constructors nothing of it, and only wraps them in a limit that can shorten an
-    episode but not lengthen it. So it is read from the call to ``make`` or ``make_vec``.
+
+def _gymnasiums_limit(env: object) -> object:
+    """Gymnasium tells constructors nothing of it, so it is read from the call to ``make``.
+
+    It only wraps them in a limit, which can shorten an episode but not lengthen it.
     """
     for frame, _ in traceback.walk_stack(inspect.currentframe()):
         is_gymnasium = frame.f_globals.get("__name__") == "gymnasium.envs.registration"
@@ -19,7 +31,7 @@ def step_limit(env: object, max_steps: object) -> int | None:
             asked = call.get("max_episode_steps", settings.get("max_episode_steps"))
             asked = checks.given_or(asked, call["env_spec"].max_episode_steps)
             is_part_of_another = isinstance(creator, type) and not isinstance(env, creator)
-            if asked in (None, -1) or settings.get("max_steps") is not None or is_part_of_another:
+            if asked == -1 or settings.get("max_steps") is not None or is_part_of_another:
                 break
-            return checks.integer("max_episode_steps", asked, 1)
-    return None if max_steps is None else checks.integer("max_steps", max_steps, 1)
+            return asked
+    return None

@@ -7,7 +7,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.envs.engine.native import checked_mask, checked_seeds, refuse_ended
+from gym_gridnav.envs.engine.batch_checks import checked_mask, checked_seeds, refuse_ended
 
 
 class PythonVectorEnv(SyncVectorEnv):
@@ -27,6 +27,14 @@ class PythonVectorEnv(SyncVectorEnv):
         action_set = first.engine.action_set  # A bad action must stop the others' steps too.
         action_set.load(np.empty((self.num_envs, *action_set.shape), action_set.dtype), actions)
         return super().step(actions)
+
+    def configure(self, **settings: Any) -> None:
+        """Change settings from each environment's next reset on."""
+        self.call("configure", **settings)
+
+    def set_level_weights(self, weights: Any) -> None:
+        """From now on, resets pick each of the ``levels`` in proportion to its weight."""
+        self.call("set_level_weights", weights)
 
     def action_masks(self) -> Array:
         """The single environments' masks, stacked."""

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch.simulation import Simulation, Stepper
+from gym_gridnav.core.batch.loop import Stepper
+from gym_gridnav.core.batch.simulation import Simulation
 
 
 class Threads:

@@ -6,8 +6,8 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.actions import DiscreteActions
-from gym_gridnav.core.batch.loop import settings_of
-from gym_gridnav.core.batch.simulation import Simulation, Stepper
+from gym_gridnav.core.batch.loop import Stepper, settings_of
+from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import SettingError, StateError
 from gym_gridnav.core.jit import uncompiled
 from gym_gridnav.core.jit.compiler import specialised
@@ -75,6 +75,9 @@ class GameSimulation(Simulation[GameConfig, CompiledState]):
         self.world.memory[env] = state.as_record(self.games.dtype).view(np.uint8)
         return state
 
+    def level_arrays(self) -> list[Array]:
+        return [self.world.memory]
+
     def scene(self, env: int) -> Scene:
         caption = f"step {self.world.episode['t'][env]}"
         return layers_scene(self._layers(env), self.config.looks, caption)
@@ -87,7 +90,7 @@ class GameSimulation(Simulation[GameConfig, CompiledState]):
             return checked_layers(self.config.picture(self.snapshot(env)))
         if len(self.parts) > 1 or len(self.parts[0].shape) != 2:
             raise SettingError("to be drawn, a game needs picture=, or an observation that is 2-D")
-        return checked_layers(self.observe(env))
+        return checked_layers(self.observe_all(env)[0][env])
 
     def action_masks(self) -> Array:
         masks = self._all_allowed()

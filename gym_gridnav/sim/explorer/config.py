@@ -34,3 +34,4 @@ class ExplorerConfig(Immutable):
     battery_reward: float
     god_mode: bool
     max_steps: int
+    any_size: bool = False  # whether states may have smaller maps, as those of a level set do

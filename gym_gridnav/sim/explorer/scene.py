@@ -15,7 +15,7 @@ _SAMPLES, _VIEW = 672, 110.0  # along the longer side: pixels, and the units tha
 
 
 def state_scene(config: ExplorerConfig, state: ExplorerState, rays: Array, follow: bool) -> Scene:
-    extent = np.array(config.shape) * TILE  # height, width
+    extent = np.array(state.grid.shape) * TILE  # height, width
     shape = np.maximum(1, (extent / extent.max() * _SAMPLES).round()).astype(int)
     unit = (_VIEW if follow else extent.max()) / _SAMPLES  # of one sample
 
@@ -30,7 +30,7 @@ def state_scene(config: ExplorerConfig, state: ExplorerState, rays: Array, follo
     shades = state.grid + 2 * state.visited if state.visited.size else state.grid
     rows, cols = (
         np.clip((start + (np.arange(count) + 0.5) * unit) // TILE + 1, 0, tiles + 1).astype(int)
-        for start, count, tiles in zip(corner, shape, config.shape, strict=True)
+        for start, count, tiles in zip(corner, shape, state.grid.shape, strict=True)
     )
     cells = np.pad(shades.astype(np.uint8), 1, constant_values=1).take(cols, 1).take(rows, 0)
 

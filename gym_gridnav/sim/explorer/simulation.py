@@ -55,10 +55,11 @@ class ExplorerSimulation(Simulation[ExplorerConfig, ExplorerState]):
     def snapshot(self, env: int) -> ExplorerState:
         world, items, grid = self.world, self.world.items[env], self.config.grid
         x, y, heading, speed, effort, *spawn = world.agent.item(env)
+        rows, cols = world.size[env].tolist()
         return ExplorerState(
             **self._basics(env),
-            grid=world.walls[env, -2:0:-1, 1:-1].copy() if grid is None else grid,
-            visited=world.visited[env, -2:0:-1, 1:-1].copy(),
+            grid=world.walls[env, rows:0:-1, 1 : cols + 1].copy() if grid is None else grid,
+            visited=world.visited[env, rows:0:-1, 1 : cols + 1].copy(),
             position=np.array([x, y]),
             heading=heading,
             speed=speed,
@@ -70,17 +71,15 @@ class ExplorerSimulation(Simulation[ExplorerConfig, ExplorerState]):
         )
 
     def _restore(self, env: int, state: ExplorerState) -> ExplorerState:
-        world, config, (rows, cols) = self.world, self.config, self.config.shape
-        visited_rows = rows if config.mode == "explore" else 0
-        state = state.checked(
-            rows=rows, cols=cols, visited_rows=visited_rows, items=world.items.shape[1]
-        )
-        walls = walls_of(state.grid)
+        world, config = self.world, self.config
+        state = state.checked_for(config.shape, "grid", config.any_size, items=world.items.shape[1])
+        (rows, cols), walls = state.grid.shape, walls_of(state.grid)
         _check_state(config, state, walls)
         if config.grid is None:
-            world.walls[env] = walls
-        if visited_rows:
-            world.visited[env, -2:0:-1, 1:-1] = state.visited & (state.grid == 0)
+            world.walls[env], world.size[env] = 1, (rows, cols)
+            world.walls[env, : rows + 2, : cols + 2] = walls
+        if len(state.visited):
+            world.visited[env, rows:0:-1, 1 : cols + 1] = state.visited & (state.grid == 0)
         world.agent[env] = (*state.position, state.heading, state.speed, state.effort, *state.spawn)
         items, episode = world.items[env], world.episode[env]
         items["x"], items["y"], items["kind"] = *state.items.T, state.kinds
@@ -111,7 +110,9 @@ def _check_state(config: ExplorerConfig, state: ExplorerState, walls: Array) -> 
         raise StateError("the state is from another map than this environment's")
     if state.grid.max() > 1 or ((state.kinds < NOTHING) | (state.kinds > POISON)).any():
         raise StateError("the state has an unknown tile or item")
-    (x, y), (rows, cols) = state.position.tolist(), config.shape
+    (x, y), (rows, cols) = state.position.tolist(), state.grid.shape
+    if len(state.visited) != rows * (config.mode == "explore"):
+        raise StateError(f"the state's visited tiles are not those of mode {config.mode!r}")
     points = np.array([state.position, state.spawn])
     if ((points < 0) | (points > (cols * TILE, rows * TILE))).any():
         raise StateError("the state's agent or its home is off the map")
@@ -124,7 +125,9 @@ def _check_state(config: ExplorerConfig, state: ExplorerState, walls: Array) -> 
 def _floor_and_spawns(config: ExplorerConfig) -> tuple[Array, Array]:
     """A fixed map is used only in its largest region. The agent starts nearest to a corner."""
     rows, cols = config.shape
-    if config.grid is None:
+    if config.any_size:
+        tiles = np.argwhere(np.ones((rows, cols), np.bool_))
+    elif config.grid is None:
         tiles = np.argwhere(np.ones((rows - 2, cols - 2), np.bool_)) + 1
     else:
         terrain = Terrain.of(np.ascontiguousarray(config.grid[::-1]))
@@ -159,6 +162,7 @@ def _build_world(config: ExplorerConfig, num_envs: int) -> World:
             num_envs, EPISODE, config, explores=explores, draws_mazes=config.grid is None
         ),
         walls=walls,
+        size=np.tile(config.shape, (num_envs, 1)),
         floor=floor[None],
         spawns=spawns[None],
         sensors=np.column_stack([np.sin(angles), np.cos(angles)])[None],

@@ -36,6 +36,7 @@ class World(NamedTuple):
     episode: Record  # (envs,)
     rng: Array  # (envs, 1)
     walls: Array  # (envs, rows + 2, cols + 2), or one fixed map for all
+    size: Array  # (envs, 2) the map's rows and columns; beyond them, all is wall
     floor: Array  # (1, tiles, 2) the (x, y) of the lower left corners of tiles that items may be on
     spawns: Array  # (1, 4, 3) x, y and heading
     sensors: Array  # (1, sensors, 2) the sine and cosine of each one's angle

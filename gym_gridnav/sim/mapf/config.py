@@ -23,9 +23,17 @@ class MapRecipe:
     density: float
 
 
+@dataclass(frozen=True)
+class AnyMap:
+    """Room for the maps of a level set: none is larger, or has a longer ``reach`` as a terrain."""
+
+    shape: tuple[int, int]
+    reach: int
+
+
 @dataclass(frozen=True, eq=False)
 class MAPFConfig(Immutable):
-    map: MapRecipe | Array
+    map: MapRecipe | AnyMap | Array
     instance: MAPFInstance | None  # fixes the starts and goals on a fixed map
     num_agents: int
     directions: int

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch.simulation import Part
+from gym_gridnav.core.batch.parts import Part
 from gym_gridnav.core.grid.distances import fill_flow
 from gym_gridnav.core.grid.moves import row_and_col
 from gym_gridnav.core.grid.terrain import stride_of
@@ -18,15 +18,15 @@ _LOCAL_PLANES = 3
 
 def observation_parts(config: MAPFConfig) -> tuple[Part, ...]:
     if config.observation == "global":
-        places, last = (config.num_agents, 2), max(config.shape) - 1
+        team, last = (config.num_agents,), max(config.shape) - 1
         return (
-            Part("goals", places, np.int64, last),
+            Part.cells("goals", team, last),
             Part("grid", config.shape, np.uint8, 1),
-            Part("pos", places, np.int64, last),
+            Part.cells("pos", team, last),
         )
     planes = _LOCAL_PLANES + (config.directions if config.observation == "guided" else 0)
     side = 2 * config.obs_radius + 1
-    return (Part("views", (config.num_agents, planes, side, side), np.uint8, 1),)
+    return (Part("views", (config.num_agents, planes, side, side), np.uint8, 1, per_agent=True),)
 
 
 @helper

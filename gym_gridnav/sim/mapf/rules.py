@@ -13,6 +13,12 @@ from gym_gridnav.sim.mapf.state import NOBODY, World
 @inlined
 def reset(world: World) -> None:
     draw_task(world)
+    begin(world)
+
+
+@helper
+def begin(world: World) -> None:
+    """Start an episode with the agents' cells and goals as they are."""
     for agent in world.agents:
         agent.target = agent.cell
         agent.cost = agent.last_on_goal = agent.goals_reached = 0

@@ -13,10 +13,10 @@ from gym_gridnav.core.jit.intrinsics import select
 from gym_gridnav.core.jit.random import new_rng
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.sim.mapf.config import ALLOW, RESPAWN, VANISH, MAPFConfig, MapRecipe
+from gym_gridnav.sim.mapf.config import ALLOW, RESPAWN, VANISH, AnyMap, MAPFConfig, MapRecipe
 from gym_gridnav.sim.mapf.observe import observation_parts, observe_global, observe_views
 from gym_gridnav.sim.mapf.problem.instance import find_misfit
-from gym_gridnav.sim.mapf.rules import measure, reset, step
+from gym_gridnav.sim.mapf.rules import begin, measure, reset, step
 from gym_gridnav.sim.mapf.scene import state_scene, state_text
 from gym_gridnav.sim.mapf.state import (
     AGENT,
@@ -39,8 +39,14 @@ def _measure_one(world: World, env: int) -> None:
     measure(select(world, env))
 
 
+@kernel
+def _begin_one(world: World, env: int) -> None:
+    begin(select(world, env))
+
+
 class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
     state_type = MAPFState
+    caches = ("flows",)
     world: World
 
     def __init__(self, config: MAPFConfig, num_envs: int) -> None:
@@ -59,7 +65,7 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
                 "invalid_moves": world.agents["invalid_move"],
             },
         )
-        self._fixed_grid = None if isinstance(config.map, MapRecipe) else frozen(config.map)
+        self._fixed_grid = frozen(config.map) if isinstance(config.map, np.ndarray) else None
 
     def snapshot(self, env: int) -> MAPFState:
         terrain, agents = self.world.terrain, self.world.agents[env]
@@ -72,8 +78,9 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
         )
 
     def _restore(self, env: int, state: MAPFState) -> MAPFState:
-        rows, cols = self.config.shape
-        state = state.checked(rows=rows, cols=cols, agents=self.config.num_agents)
+        config = self.config
+        may_be_smaller = isinstance(config.map, AnyMap) and config.observation != "global"
+        state = state.checked_for(config.shape, "grid", may_be_smaller, agents=config.num_agents)
         world, agents = self.world, self.world.agents[env]
         if self._fixed_grid is not None:
             if state.grid is not self._fixed_grid and (state.grid != self._fixed_grid).any():
@@ -97,6 +104,9 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
         if state.terminated:
             _measure_one(world, env)
         return state
+
+    def settle(self, env: int) -> None:
+        (_measure_one if self.world.episode["t"][env] else _begin_one)(self.world, env)
 
     def _check_agents(self, state: MAPFState, terrain: Terrain, index: int) -> None:
         sharing = ~state.active | (self.config.collisions == ALLOW)
@@ -129,10 +139,12 @@ def _terrain_of(config: MAPFConfig, grid: Array) -> Terrain:
 
 def _build_terrain(config: MAPFConfig, num_envs: int) -> tuple[Terrain, int]:
     """The batch's terrain and its reach, once it is known to have room for the agents."""
-    if isinstance(recipe := config.map, MapRecipe):
+    if isinstance(recipe := config.map, MapRecipe | AnyMap):
         terrain = Terrain.blank(
             num_envs, recipe.shape, config.directions, not config.strict_diagonals, _margin(config)
         )
+        if isinstance(recipe, AnyMap):
+            return terrain, recipe.reach
         rng, samples = new_rng(0), []
         for _ in range(min(_SAMPLE_MAPS, 1 + _SAMPLE_CELLS // terrain.exits.shape[1])):
             generate(terrain.selected(0), recipe.generator, recipe.density, rng)

@@ -1,7 +1,7 @@
 """The arrays that the MAPF rules work on, and the snapshot that users see."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.batch.loop import episode_type
 from gym_gridnav.core.batch.snapshot import Snapshot, array_field
 from gym_gridnav.core.grid.terrain import Terrain
+from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
 NOBODY = NOWHERE = NO_GENERATOR = -1
 
@@ -76,6 +77,12 @@ class MAPFState(Snapshot):
     vertex_collision: Array = array_field(np.bool_, "agents")  # these three: in the last step
     edge_collision: Array = array_field(np.bool_, "agents")
     invalid_move: Array = array_field(np.bool_, "agents")
+
+    @classmethod
+    def start_of(cls, instance: MAPFInstance) -> "MAPFState":
+        own: Any = {name: np.zeros(instance.num_agents, AGENT[name]) for name in AGENT_FIELDS}
+        own["active"][:] = True
+        return cls(0, False, 0, instance.grid, instance.starts, instance.goals, **own)
 
 
 # The fields that the snapshot and the agent record hold alike.

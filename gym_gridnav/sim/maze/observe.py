@@ -7,7 +7,7 @@ blocks between are walls or openings.
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch.simulation import Part
+from gym_gridnav.core.batch.parts import Part
 from gym_gridnav.core.grid.moves import DOWN, RIGHT, has, row_and_col
 from gym_gridnav.core.grid.windows import clamped_into_window, copy_bytes, copy_window
 from gym_gridnav.core.jit.compiler import helper, kernel
@@ -25,9 +25,9 @@ def observation_parts(config: MazeConfig) -> tuple[Part, ...]:
         side = 4 * config.obs_radius + 3
         return (Part("planes", (2, side, side), np.uint8, 1),)
     return (
-        Part("agent", (2,), np.int64, (rows - 1, cols - 1)),
+        Part.cells("agent", (), (rows - 1, cols - 1)),
         Part("maze", (rows, cols, 4), np.int8, 1, binary=True),
-        Part("target", (2,), np.int64, (rows - 1, cols - 1)),
+        Part.cells("target", (), (rows - 1, cols - 1)),
     )
 
 

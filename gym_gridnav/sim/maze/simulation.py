@@ -49,6 +49,7 @@ _OBSERVERS: dict[str, Any] = {
 class MazeSimulation(Simulation[MazeConfig, MazeState]):
     state_type = MazeState
     reset_options = {"nr_ratio": functools.partial(checks.number, "nr_ratio", low=0, high=1)}
+    caches = ("backdrop",)
     world: World
 
     def __init__(self, config: MazeConfig, num_envs: int) -> None:
@@ -87,7 +88,10 @@ class MazeSimulation(Simulation[MazeConfig, MazeState]):
     def _check_layout(self, state: MazeState) -> None:
         rows, cols, _ = state.maze.shape
         if not (0 < rows <= self.config.max_rows and 0 < cols <= self.config.max_cols):
-            raise StateError(f"the state's maze of {rows}×{cols} does not fit this environment")
+            raise StateError(
+                f"the state's maze of {rows}×{cols} does not fit this environment's "
+                "height_range and width_range"
+            )
         for name, (row, col) in (("agent", state.agent), ("target", state.target)):
             if not (0 <= row < rows and 0 <= col < cols):
                 raise StateError(f"the state's {name} is outside its maze")

@@ -7,21 +7,49 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.loop import Outputs
-from gym_gridnav.core.batch.simulation import Part
+from gym_gridnav.core.batch.parts import Part
 from gym_gridnav.core.jit.compiler import helper, inlined
 from gym_gridnav.core.jit.intrinsics import flat, unsigned
-from gym_gridnav.sim.minigrid.cells import AGENT, EMPTY, OPAQUE_BIT, SHOWN, UNSEEN
+from gym_gridnav.sim.minigrid.cells import (
+    AGENT,
+    COLOURS,
+    EMPTY,
+    KINDS,
+    OPAQUE_BIT,
+    PORTABLE_KINDS,
+    SHOWN,
+    UNSEEN,
+)
 from gym_gridnav.sim.minigrid.sprites import SPRITES, TILE
 from gym_gridnav.sim.minigrid.state import MiniGridConfig, World, cell_at, offset
+
+DIRECTION = Part.one_of("direction", 4)
+_CELL_KINDS = len(KINDS), len(COLOURS), 4  # In the full grid, a state may be a direction.
+_NAMED = 2  # That many colours and kinds tell every mission of a task from the others.
 
 
 def observation_parts(config: MiniGridConfig) -> tuple[Part, ...]:
     side = config.view_size * (TILE if config.observation == "pixels" else 1)
     size = (config.width, config.height) if config.observation == "full" else (side, side)
-    image = Part("image", (*size, 3), np.uint8, 255)
+    image = image_part(size, is_picture=config.observation == "pixels")
     if config.observation == "image":
         return (image,)
-    return image, Part.one_of("direction", range(4)), Part.one_of("mission", config.missions)
+    codes = np.array([mission_codes(mission) for mission in config.missions])
+    return image, DIRECTION, Part.text("mission", config.missions, codes)
+
+
+def image_part(size: tuple[int, int], is_picture: bool) -> Part:
+    return Part("image", (*size, 3), np.uint8, 255, kinds=None if is_picture else _CELL_KINDS)
+
+
+@functools.lru_cache(maxsize=4096)
+def mission_codes(mission: str) -> Array:
+    """One-hot codes of the first two colours, and the first two kinds of thing, that it names."""
+    codes = []
+    for known in (COLOURS, PORTABLE_KINDS):
+        named = [word for word in mission.split() if word in known] + [""] * _NAMED
+        codes += [word == each for word in named[:_NAMED] for each in known]
+    return np.array(codes, np.float32)
 
 
 @functools.cache

@@ -32,6 +32,7 @@ class MiniGridSimulation(Simulation[MiniGridConfig, MiniGridState]):
         world = World(
             *common_arrays(num_envs, st.EPISODE, config, stride=stride, origin=origin),
             agent=np.zeros(num_envs, st.AGENT_RECORD),
+            size=np.tile((width, height), (num_envs, 1)),
             cells=np.full((num_envs, size), cells.WALL, np.uint32),
             spots=np.zeros((num_envs, config.num_spots), np.int64),
             scratch=np.zeros((1, 4 * size), np.int32),
@@ -49,9 +50,10 @@ class MiniGridSimulation(Simulation[MiniGridConfig, MiniGridState]):
     def snapshot(self, env: int) -> MiniGridState:
         cell, direction, hand, mission = self.world.agent.item(env)
         spots = [self._place(spot) for spot in self.world.spots[env].tolist()]
+        width, height = self.world.size[env].tolist()
         return MiniGridState(
             **self._basics(env),
-            grid=cells.as_bytes(self._grids[env]),
+            grid=cells.as_bytes(self._grids[env, :width, :height]),
             carrying=np.array([hand], np.uint32).view(np.uint8),
             agent_pos=np.array(self._place(cell)),
             agent_dir=direction,
@@ -65,7 +67,9 @@ class MiniGridSimulation(Simulation[MiniGridConfig, MiniGridState]):
 
     def _restore(self, env: int, state: MiniGridState) -> MiniGridState:
         config = self.config
-        state = state.checked(width=config.width, height=config.height, spots=config.num_spots)
+        state = state.checked_for(
+            (config.width, config.height), "grid", config.any_size, spots=config.num_spots
+        )
         if state.mission not in config.missions:
             raise StateError(f"the state's mission, {state.mission!r}, is of another task")
         if not cells.are_valid(np.vstack([state.grid.reshape(-1, 4), state.carrying])):
@@ -83,7 +87,9 @@ class MiniGridSimulation(Simulation[MiniGridConfig, MiniGridState]):
             len(set(spots)) < len(spots) or (state.grid[*state.spots.T, 0] != cells.BALL).any()
         ):
             raise StateError("each of the state's spots must hold a ball of its own")
-        self._grids[env], self.world.spots[env] = grid, spots
+        if config.any_size:
+            self._grids[env], self.world.size[env] = cells.WALL, grid.shape
+        self._grids[env, : len(grid), : grid.shape[1]], self.world.spots[env] = grid, spots
         self.world.agent[env] = cell, state.agent_dir, hand, config.missions.index(state.mission)
         self.world.episode["is_success"][env] = state.is_success
         return state

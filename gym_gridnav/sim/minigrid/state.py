@@ -41,6 +41,7 @@ class MiniGridConfig(Immutable):
     see_through_walls: bool = False
     view_size: int = 7
     observation: str = "dict"
+    any_size: bool = False  # whether states may be smaller, as those of a level set are
     reward_steps: int = 0  # A win after this many steps would earn 0.1.
     # Each generator reads some of the rest.
     count: int = 0  # objects, crossings, quarters or the most rooms
@@ -65,6 +66,7 @@ class World(NamedTuple):
     episode: Record  # (envs,)
     rng: Array  # (envs, 1)
     agent: Record  # (envs,)
+    size: Array  # (envs, 2) the level's width and height
     cells: Array  # (envs, cells) column by column, amid walls as thick as the agent sees far
     spots: Array  # (envs, spots) the cells that the aim refers to
     scratch: Array  # (1, some × cells)

@@ -1,18 +1,21 @@
 """Allocates the costmaps and paths of a batch."""
 
+import dataclasses
+from collections.abc import Sequence
 from types import SimpleNamespace
 
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.batch.levels import largest
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import check_cells, check_memory
 from gym_gridnav.sim.robot.collision import FRAME, lethal_bits, words_per_row
 from gym_gridnav.sim.robot.config import PlanParams, RobotConfig
 from gym_gridnav.sim.robot.generate import refine_path
 from gym_gridnav.sim.robot.progress import PURSUIT_DISTANCE, distances_along, next_target
-from gym_gridnav.sim.robot.sites import POSES_PER_ARM, DrawnSite, GivenSite, JunctionSite
-from gym_gridnav.sim.robot.state import Ground
+from gym_gridnav.sim.robot.sites import POSES_PER_ARM, AnySite, DrawnSite, GivenSite, JunctionSite
+from gym_gridnav.sim.robot.state import Ground, PlanState
 
 
 def given_ground(site: GivenSite, config: RobotConfig) -> Ground:
@@ -47,22 +50,39 @@ def _check_not_over(path: Array, config: RobotConfig) -> None:
         )
 
 
-def blank_ground(site: DrawnSite, params: PlanParams, maps: int) -> tuple[Ground, tuple[int, int]]:
-    """Room for any world that the site draws, and the most rows and columns that one can have."""
+def room_for(site: DrawnSite, params: PlanParams) -> AnySite:
+    """For any world that the site draws."""
     height, width, length = site.bounds()
     rows, cols = (int(side / params.resolution) + 2 for side in (height, width))
     poses = 2 * POSES_PER_ARM if isinstance(site, JunctionSite) else 0
-    waypoints = int(length / params.longest_segment) + poses + 8
     check_cells(rows, cols)
     if params.resolution > 0.5:
         raise SettingError(
             f"a resolution of {params.resolution} m is too coarse for a built-in world"
         )
+    return AnySite(rows, cols, int(length / params.longest_segment) + poses + 8, 0.0)
+
+
+def holding(config: RobotConfig, levels: Sequence[PlanState]) -> RobotConfig:
+    """These settings, with another site if theirs has no room for the levels."""
+    rows, cols = largest(level.costmap.shape for level in levels)
+    waypoints = max(len(level.path) for level in levels)
+    origin = max(float(np.abs(level.origin).max()) for level in levels)
+    if isinstance(config.site, DrawnSite):
+        room = room_for(config.site, config.params)
+        is_near = origin <= max(room.rows, room.cols) * config.params.resolution
+        if is_near and rows <= room.rows and cols <= room.cols and waypoints <= room.waypoints:
+            return config
+    params = dataclasses.replace(config.params, in_order=config.in_order)
+    return RobotConfig(AnySite(rows, cols, waypoints, origin), params, config.observation)
+
+
+def blank_ground(room: AnySite, params: PlanParams, maps: int) -> Ground:
+    rows, cols, waypoints = room.rows, room.cols, room.waypoints
     check_memory(maps * (2 * rows * cols + 24 * waypoints), f"{maps} maps at this resolution")
-    ground = Ground(
-        frame=np.array([(0, 0, 0, 0, params.resolution)] * maps, FRAME),
+    return Ground(
+        frame=np.array([(0, 0, room.origin, room.origin, params.resolution)] * maps, FRAME),
         data=np.zeros((maps, rows * cols), np.uint8),
         bits=np.zeros((maps, rows * words_per_row(cols)), np.int64),
         path=np.zeros((maps, waypoints, 3)),
     )
-    return ground, (rows, cols)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch.simulation import Part
+from gym_gridnav.core.batch.parts import Part
 from gym_gridnav.core.geometry import clip, wrap
 from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.core.jit.intrinsics import flat, unsigned

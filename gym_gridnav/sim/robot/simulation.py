@@ -1,7 +1,7 @@
 """The robot as a batch simulation: builds the world and connects it to the compiled rules."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from gym_gridnav.sim.robot.collision import LETHAL, is_on_map, lethal_bits
 from gym_gridnav.sim.robot.config import RobotConfig
 from gym_gridnav.sim.robot.costmap import Costmap
 from gym_gridnav.sim.robot.generate import MOST_WALLS
-from gym_gridnav.sim.robot.ground import blank_ground, given_ground
+from gym_gridnav.sim.robot.ground import blank_ground, given_ground, room_for
 from gym_gridnav.sim.robot.motion import MAX_WHEEL_ANGLE, STATE_SIZE, WHEEL
 from gym_gridnav.sim.robot.observe import observation_parts, observe_egocentric, observe_state
 from gym_gridnav.sim.robot.rules import reset, step
@@ -24,6 +24,7 @@ from gym_gridnav.sim.robot.scene import state_scene
 from gym_gridnav.sim.robot.sites import (
     MOST_RANGES,
     POSES_PER_ARM,
+    AnySite,
     DrawnSite,
     GivenSite,
     JunctionSite,
@@ -54,8 +55,8 @@ class RobotSimulation(Simulation[RobotConfig, PlanState]):
         if isinstance(site, GivenSite):
             ground, (rows, cols) = given_ground(site, config), site.costmap.data.shape
         else:
-            assert isinstance(site, DrawnSite)
-            ground, (rows, cols) = blank_ground(site, params, num_envs)
+            room = room_for(site, params) if isinstance(site, DrawnSite) else cast(AnySite, site)
+            ground, rows, cols = blank_ground(room, params, num_envs), room.rows, room.cols
         if isinstance(site, JunctionSite):
             self.reset_options = {"route": route_number}
         world = _build_world(config, ground, num_envs)

@@ -42,6 +42,18 @@ class GivenSite(Site):
 
 
 @dataclass(frozen=True, eq=False)
+class AnySite(Site):
+    """Room for the worlds of a level set: the most of each that one of them has."""
+
+    KIND = GIVEN
+
+    rows: int
+    cols: int
+    waypoints: int
+    origin: float  # its distance from zero along either axis
+
+
+@dataclass(frozen=True, eq=False)
 class DrawnSite(Site):
     """A field named in ``RANGES`` is fixed if given, and else drawn from its range at each reset.
 

@@ -22,9 +22,17 @@ class LevelRecipe:
     keys: int
 
 
+@dataclass(frozen=True)
+class AnyLevel:
+    """Room for those of a level set: none is larger, or has other letters."""
+
+    shape: tuple[int, int]
+    letters: frozenset[str]
+
+
 @dataclass(frozen=True, eq=False)
 class KeyDoorConfig(Immutable):
-    level: tuple[str, ...] | LevelRecipe
+    level: tuple[str, ...] | LevelRecipe | AnyLevel
     legend: Mapping[str, Tile]
     directions: tuple[Direction, ...]
     observation: str
@@ -36,9 +44,9 @@ class KeyDoorConfig(Immutable):
 
     @property
     def shape(self) -> tuple[int, int]:
-        if isinstance(self.level, LevelRecipe):
-            return self.level.shape
-        return len(self.level), len(self.level[0])
+        if isinstance(self.level, tuple):
+            return len(self.level), len(self.level[0])
+        return self.level.shape
 
     @functools.cached_property
     def letters(self) -> str:
@@ -53,6 +61,8 @@ class KeyDoorConfig(Immutable):
     def letters_in_use(self) -> frozenset[str]:
         if self.any_tile:
             return frozenset([FLOOR_LETTER, *self.legend])
+        if isinstance(self.level, AnyLevel):
+            return self.level.letters
         if isinstance(self.level, LevelRecipe):
             locks = LOCK_LETTERS[: self.level.keys - 1]
             return frozenset(f"{FLOOR_LETTER}WKD{locks}{locks.upper()}")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch.simulation import Part
+from gym_gridnav.core.batch.parts import Part
 from gym_gridnav.core.grid.painting import paint
 from gym_gridnav.core.grid.windows import copy_bytes, copy_window
 from gym_gridnav.core.jit.compiler import helper
@@ -18,7 +18,8 @@ def observation_part(
     if kind == "pixels":
         return Part(kind, pixels, np.uint8, 255)
     side = 2 * radius + 1
-    return Part(kind, cells if kind == "tiles" else (side, side), np.uint8, tile_count - 1)
+    shape = cells if kind == "tiles" else (side, side)
+    return Part(kind, shape, np.uint8, tile_count - 1, kinds=tile_count)
 
 
 @helper
@@ -29,12 +30,12 @@ def _hero_id(world: World) -> int:
 @helper
 def observe_pixels(world: World, observation: tuple[Array]) -> None:
     colours, legend, margin = world.scratch.colours, world.tables.legend, world.settings.margin
-    for row in range(colours.shape[0]):
+    for row in range(world.hero.rows):
         line = world.tiles[row + margin][margin:]
-        for col in range(colours.shape[1]):
+        for col in range(world.hero.cols):
             colours[row, col] = legend[line[col]].colour
     colours[world.position[0], world.position[1]] = legend[HERO].colour
-    paint(observation[0], colours)
+    paint(observation[0], colours, world.hero.rows, world.hero.cols)
 
 
 @helper

@@ -19,4 +19,4 @@ def state_scene(config: KeyDoorConfig, state: KeyDoorState) -> Scene:
             groups.append((config.legend[letter], places))
     held = [name for bit, name in enumerate(config.key_names) if state.keys >> bit & 1]
     caption = f"step {state.t}" + (f"    holding: {', '.join(held)}" if held else "")
-    return looks_scene(config.shape, [*groups, (_HERO, state.hero[None])], caption)
+    return looks_scene(state.tiles.shape, [*groups, (_HERO, state.hero[None])], caption)

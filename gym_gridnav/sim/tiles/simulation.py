@@ -12,7 +12,7 @@ from gym_gridnav.core.jit.compiler import kernel
 from gym_gridnav.core.jit.intrinsics import flat, select
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
-from gym_gridnav.sim.tiles.config import MAX_KEY_KINDS, KeyDoorConfig, LevelRecipe
+from gym_gridnav.sim.tiles.config import MAX_KEY_KINDS, AnyLevel, KeyDoorConfig, LevelRecipe
 from gym_gridnav.sim.tiles.legend import BASIC_NAMES, FLOOR, HERO, HERO_COLOUR, HERO_LETTER, OUTSIDE
 from gym_gridnav.sim.tiles.observe import (
     observation_part,
@@ -62,16 +62,19 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
         super().__init__(config, world, rules, (part,), actions, {"position": world.position})
 
     def snapshot(self, env: int) -> KeyDoorState:
+        _, keys, _, rows, cols = self.world.hero.item(env)
         return KeyDoorState(
             **self._basics(env),
-            tiles=self._codes.take(_interior(self.world.tiles[env], self.margin)),
+            tiles=self._codes.take(_interior(self.world.tiles[env], self.margin, rows, cols)),
             hero=self.world.position[env].copy(),
-            keys=self.world.hero.item(env)[1],
+            keys=keys,
         )
 
     def _restore(self, env: int, state: KeyDoorState) -> KeyDoorState:
-        rows, cols = self.config.shape
-        state = state.checked(rows=rows, cols=cols)
+        config = self.config
+        may_be_smaller = isinstance(config.level, AnyLevel) and config.observation != "tiles"
+        state = state.checked_for(config.shape, "tiles", may_be_smaller)
+        rows, cols = state.tiles.shape
         ids, (row, col) = self._ids.take(state.tiles), state.hero.tolist()
         if ids.max() == _UNKNOWN:
             letter = chr(state.tiles.flat[ids.argmax()])
@@ -80,26 +83,32 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
             raise StateError("the state's hero is outside the level")
         if state.keys >> len(self.config.key_names):
             raise StateError("the state holds a key that this level does not have")
-        _interior(self.world.tiles[env], self.margin)[:] = ids
+        if may_be_smaller:
+            self.world.tiles[env] = OUTSIDE
+        _interior(self.world.tiles[env], self.margin, rows, cols)[:] = ids
         cell = (row + self.margin) * self.world.tiles.shape[2] + col + self.margin
-        self.world.hero[env] = (cell, state.keys, True)
+        self.world.hero[env] = (cell, state.keys, True, rows, cols)
         self.world.position[env] = state.hero
         if state.terminated:
             episode, rule = self.world.episode[env], self.world.tables.legend[0, ids[row, col]]
             episode["is_success"], episode["has_key"] = rule["wins"], state.keys != 0
         return state
 
+    def settle(self, env: int) -> None:
+        self.world.episode["has_key"][env] = self.world.hero["keys"][env] != 0
+
     def scene(self, env: int) -> Scene:
         return state_scene(self.config, self.snapshot(env))
 
-    def action_masks(self) -> Array:
-        masks = np.empty((self.num_envs, len(self.config.directions)), np.bool_)
-        _fill_masks(masks, self.world.tables, self.world.tiles, self.world.hero)
+    def action_masks(self, envs: list[int] | slice = slice(None)) -> Array:
+        tiles, heroes = self.world.tiles[envs], self.world.hero[envs]
+        masks = np.empty((len(tiles), len(self.config.directions)), np.bool_)
+        _fill_masks(masks, self.world.tables, tiles, heroes)
         return masks
 
 
-def _interior(padded: Array, margin: int) -> Array:
-    return padded[margin:-margin, margin:-margin]
+def _interior(padded: Array, margin: int, rows: int, cols: int) -> Array:
+    return padded[margin : margin + rows, margin : margin + cols]
 
 
 def _build_world(config: KeyDoorConfig, num_envs: int, margin: int, ids: Array) -> World:
@@ -107,15 +116,16 @@ def _build_world(config: KeyDoorConfig, num_envs: int, margin: int, ids: Array) 
     padded = (rows + 2 * margin, cols + 2 * margin)
     check_memory(num_envs * padded[0] * padded[1], f"{num_envs} levels of this size")
     # A fixed level has no rooms to draw, but a cell on which the hero starts.
-    settings = {"margin": margin, "rooms": 0, "keys": 0}
+    settings = {"margin": margin, "rooms": 0, "keys": 0, "start": margin * (padded[1] + 1)}
     fresh = np.full(padded, OUTSIDE, np.uint8)
+    inside = _interior(fresh, margin, rows, cols)
     if isinstance(config.level, LevelRecipe):
-        settings |= {"start": 0, "rooms": config.level.rooms, "keys": config.level.keys}
-        _interior(fresh, margin)[:] = ids[ord("W")]
-        _interior(fresh, margin)[1:-1, 1:-1] = FLOOR
-    else:
+        settings |= {"rooms": config.level.rooms, "keys": config.level.keys}
+        inside[:] = ids[ord("W")]
+        inside[1:-1, 1:-1] = FLOOR
+    elif isinstance(config.level, tuple):
         codes = np.frombuffer("".join(config.level).encode(), np.uint8).reshape(rows, cols)
-        _interior(fresh, margin)[:] = np.where(codes == ord(HERO_LETTER), HERO, ids[codes])
+        inside[:] = np.where(codes == ord(HERO_LETTER), HERO, ids[codes])
         settings["start"] = int(np.argmax(fresh == HERO))
         fresh.flat[settings["start"]] = FLOOR
     steps = [(way.down * padded[1], way.across) for way in config.directions]
@@ -125,7 +135,7 @@ def _build_world(config: KeyDoorConfig, num_envs: int, margin: int, ids: Array) 
         tables=Tables(_compile_legend(config)[None], np.array([steps])),
         fresh_tiles=fresh.reshape(1, -1),
         tiles=np.tile(fresh, (num_envs, 1, 1)),
-        hero=np.array([(settings["start"], 0, False)] * num_envs, HERO_RECORD),
+        hero=np.array([(settings["start"], 0, False, rows, cols)] * num_envs, HERO_RECORD),
         position=np.zeros((num_envs, 2), np.int64),
         scratch=Scratch(
             colours=np.zeros((1, rows, cols), np.uint32),
