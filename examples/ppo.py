@@ -1,14 +1,15 @@
 """PPO in one file, for any id with discrete actions. It uses a GPU if there is one.
 
-    python examples/ppo.py gridnav/MiniGrid-DoorKey-8x8-v0 --seconds 60
+    python examples/ppo.py gridnav/MiniGrid-DoorKey-8x8-v0 --levels 5000 --seconds 110
     python examples/ppo.py gridnav/Maze-v0 --settings '{"observation": "window"}'
 
 The simulator is nearly free, so the time goes to the network. It pays to keep that small, and to
-learn from each sample only once or twice.
+learn from each sample only once.
 """
 
 import argparse
 import importlib.util
+import itertools
 import json
 import time
 
@@ -19,10 +20,12 @@ from torch import nn
 
 import gym_gridnav
 from gym_gridnav.adapters.features import with_features
+from gym_gridnav.adapters.minigrid import state_of
 
-ENVS, STEPS, EPOCHS, MINIBATCHES = 256, 32, 2, 8
-LEARNING_RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 2e-3, 0.98, 0.9, 0.2, 0.02
-WIDTH = 128
+ENVS, STEPS, EPOCHS, MINIBATCHES = 256, 32, 1, 8
+LEARNING_RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 2e-3, 0.99, 0.95, 0.2, 0.01
+WIDTH = 64
+LEAST_SPREAD = 0.02  # Until the first reward, advantages are noise, and must not be scaled up.
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
@@ -100,7 +103,7 @@ def learn(agent, optimiser, batch, valid):
             seen, last, actions, old_log_chances, gains, returns = (each[rows] for each in batch)
             log_chances, values = agent(seen, last)
             ratios = (log_chances.gather(1, actions[:, None])[:, 0] - old_log_chances).exp()
-            gains = (gains - gains.mean()) / (gains.std(correction=0) + 1e-8)
+            gains = (gains - gains.mean()) / (gains.std(correction=0) + LEAST_SPREAD)
             gain = torch.min(ratios * gains, ratios.clamp(1 - CLIP, 1 + CLIP) * gains).mean()
             entropy = -(log_chances.exp() * log_chances).sum(1).mean()
             loss = (values - returns).square().mean() - gain - ENTROPY * entropy
@@ -137,6 +140,19 @@ def score(agent, envs, **reset):
     return won.mean()
 
 
+def unseen_seeds(real, levels):
+    """Those with which the real MiniGrid draws none of these levels."""
+
+    def layout(state):
+        return state.grid.tobytes(), *state.agent_pos, state.agent_dir
+
+    known = set(map(layout, levels))
+    for seed in itertools.count(1000):
+        real.reset(seed=seed)
+        if layout(state_of(real)) not in known:
+            yield seed
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("id")
@@ -151,7 +167,7 @@ def main():
     training, testing = dict(options.settings), dict(options.settings)
     if options.levels:
         count = options.episodes + options.levels
-        levels = gym_gridnav.draw_levels(options.id, count, **options.settings)
+        levels = gym_gridnav.draw_levels(options.id, count, 1, **options.settings)
         testing |= {"levels": levels[: options.episodes], "level_order": "cycle"}
         training |= {"levels": levels[options.episodes :]}
     tests = make_envs(options.id, options.episodes, **testing)
@@ -162,14 +178,18 @@ def main():
     for elapsed, steps, successes in train(agent, envs, options.seconds, (options.seed + 1) << 20):
         recent += successes
         if recent and elapsed > shown + options.seconds / 10:
-            print(f"{elapsed:5.0f} s {steps:12,} steps {np.mean(recent):7.1%} successes", flush=True)
+            print(
+                f"{elapsed:5.0f} s {steps:12,} steps {np.mean(recent):7.1%} successes", flush=True
+            )
             recent, shown = [], elapsed
     print(f"Test: {score(agent, tests, seed=0):.1%} successes in {options.episodes} episodes")
 
     if "/MiniGrid" in options.id and importlib.util.find_spec("minigrid"):
         name = options.id.replace("gridnav/", "minigrid:")
         real = gymnasium.make_vec(name, options.episodes, "sync", wrappers=[with_features])
-        print(f"In the real MiniGrid: {score(agent, real, seed=0):.1%}")
+        seeds = unseen_seeds(gymnasium.make(name), training.get("levels", []))
+        share = score(agent, real, seed=list(itertools.islice(seeds, options.episodes)))
+        print(f"In the real MiniGrid: {share:.1%}")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+from .datasets.collecting import collect as collect
 from .envs.level_sets import draw_levels as draw_levels
 from .envs.registry import register as register
 from .evaluation.sweep import evaluate as evaluate

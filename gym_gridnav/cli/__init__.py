@@ -13,6 +13,7 @@ import typer
 
 from gym_gridnav.cli import (
     challenge,
+    collect,
     demo,
     evaluate,
     fetch,
@@ -78,6 +79,7 @@ app.command(context_settings=_TAKES_SETTINGS)(rollout.rollout)
 app.command(context_settings=_TAKES_SETTINGS)(play.play)
 app.command(context_settings=_TAKES_SETTINGS)(challenge.challenge)
 app.command(cls=EachOptionOnce, context_settings=_TAKES_SETTINGS)(evaluate.evaluate)
+app.command(context_settings=_TAKES_SETTINGS)(collect.collect)
 app.command()(fetch.fetch)
 
 

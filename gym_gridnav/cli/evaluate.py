@@ -17,7 +17,7 @@ def evaluate(
         str | None,
         Option("--vec_normalize", help="The model's saved VecNormalize, or false if it has none."),
     ] = None,
-    seeds: Annotated[int, Option(help="Episodes for each task.")] = 10,
+    seeds: Annotated[int | None, Option(help="Episodes for each task; by default 10.")] = None,
     first_seed: Annotated[int, Option("--first_seed", help="The others count up.")] = 0,
     time_limit: Annotated[float, Option("--time_limit", help="Seconds for our planner.")] = 10,
     max_iterations: Annotated[
@@ -66,7 +66,9 @@ def evaluate(
             envs=envs,
             maps=maps,
             agents=agents,
-            seeds=range(first_seed, first_seed + seeds),
+            seeds=seeds
+            if first_seed == 0
+            else range(first_seed, first_seed + (10 if seeds is None else seeds)),
             settings=settings,
             maps_dir=maps_dir,
             scen_dir=scen_dir,

@@ -48,7 +48,7 @@ def parse_settings(words: Sequence[str], lists: Collection[str] = ()) -> dict[st
             value = word if _is_name(name, word, lists) else _parse_value(word)
             values += value if name in lists and isinstance(value, list) else [value]
     return {
-        name: v if name in lists else v[0] if len(v) == 1 else v or True
+        name: v if name in (*lists, "levels") else v[0] if len(v) == 1 else v or True
         for name, v in found.items()
     }
 

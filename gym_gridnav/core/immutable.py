@@ -1,6 +1,6 @@
 """Values that copies of an environment can share."""
 
-from typing import Self
+from typing import Any, Self
 
 
 class Immutable:
@@ -8,3 +8,7 @@ class Immutable:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+class SharedTuple(Immutable, tuple[Any, ...]):
+    """A tuple of such values."""

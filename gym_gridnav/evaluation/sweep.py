@@ -31,7 +31,8 @@ def evaluate(
     envs: str | Iterable[str] = "gridnav/MAPF-v0",
     maps: PathLike | Iterable[PathLike] = (),
     agents: int | Iterable[int] = (),
-    seeds: int | Iterable[int] = 10,
+    seeds: int | Iterable[int] | None = None,
+    levels: Iterable[Any] | None = None,
     settings: Mapping[str, Any] | None = None,
     maps_dir: PathLike | None = None,
     scen_dir: PathLike | None = None,
@@ -52,11 +53,15 @@ def evaluate(
     file = None if out is None else as_path(out)
     if file is not None and file.suffix.lower() != ".csv":
         raise SettingError(f"out must be a .csv, not {file}")
-    settings = dict(settings or {})
+    settings = {**(settings or {}), **checks.given(levels=levels)}
+    if has_levels := settings.get("levels") is not None:
+        checks.unused("with levels, which are each played once", seeds=seeds, maps=maps or None)
     layouts = [each if each in GENERATORS else find_map(each, maps_dir) for each in _listed(maps)]
     axes = _listed(envs), layouts, _listed(agents)
     tasks = list(make_tasks(*axes, settings, scen_dir, contestant))
-    cases = _cases(tasks, seeds)
+    if has_levels and tasks:
+        settings["levels"] = tasks[0].settings["levels"]
+    cases = _cases(tasks, len(settings["levels"]) if has_levels else 10 if seeds is None else seeds)
 
     def message(key: Key) -> bytes:
         return cloudpickle.dumps((contestant, *cases[key]))
@@ -92,7 +97,11 @@ def _plot_beside(file: Path, report: Report) -> None:
 def _cases(tasks: list[Task], seeds: int | Iterable[int]) -> dict[Key, tuple[Task, int]]:
     seeds = range(checks.integer("seeds", seeds, 1, 10**7)) if isinstance(seeds, int) else seeds
     seeds = [checks.seed(seed) for seed in dict.fromkeys(seeds)]
-    cases = {(task.name, task.agents, seed): (task, seed) for task in tasks for seed in seeds}
+    cases = {
+        (task.name, task.agents, seed): (task.for_seed(seed), seed)
+        for task in tasks
+        for seed in seeds
+    }
     if not cases or len(cases) < len(tasks) * len(seeds):
         raise SettingError("there must be at least one case, and no two tasks of one name")
     return cases

@@ -15,6 +15,7 @@ from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.grid.generators import GENERATORS
 from gym_gridnav.envs.explorer import ExplorerEnv
 from gym_gridnav.envs.games.platformer import PlatformerEnv
+from gym_gridnav.envs.key_door import KeyDoorEnv
 from gym_gridnav.envs.mapf import MAPFEnv
 from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.importing import find_spec, is_mapf
@@ -29,6 +30,12 @@ class Task(NamedTuple):
     agents: int | None
     spec: EnvSpec
     settings: Mapping[str, Any]
+
+    def for_seed(self, seed: int) -> "Task":
+        """Of a level set, seed ``k`` plays level ``k``, and needs no other."""
+        if (levels := self.settings.get("levels")) is None:
+            return self
+        return self._replace(settings={**self.settings, "levels": [levels[seed]]})
 
 
 def make_tasks(
@@ -58,10 +65,18 @@ def make_tasks(
         name = spec.id if layout is None else Path(layout).stem
         if layout is not None and len(envs) > 1:
             name = f"{spec.name} {name}"
-        yield Task(name, getattr(ours, "num_agents", None), spec, _without_files(ours, own))
+        if own.get("levels") is not None:  # One level alone would have a limit of its own.
+            own.setdefault("max_episode_steps", env.get_wrapper_attr("max_steps"))
+        yield Task(name, getattr(ours, "num_agents", None), spec, without_files(ours, own))
 
 
-def _without_files(env: Any, settings: dict[str, Any]) -> dict[str, Any]:
+def without_files(env: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings that made ``env``, with the contents of files in place of their names."""
+    if settings.get("levels") is not None:
+        rest = {k: v for k, v in settings.items() if k not in ("map", "scen", "offset", "density")}
+        if isinstance(env, KeyDoorEnv):  # The tiles of loaded levels are not in their snapshots.
+            rest["legend"] = env.legend
+        return rest | {"levels": list(env.levels)}
     if isinstance(env, MAPFEnv) and env.config.instance is not None:
         rest = {k: v for k, v in settings.items() if k not in ("map", "scen", "offset")}
         return rest | {"instance": env.config.instance}
@@ -74,4 +89,4 @@ def _without_files(env: Any, settings: dict[str, Any]) -> dict[str, Any]:
         return settings | {"level": env.level}
     if "level" in settings and isinstance(env, PlatformerEnv):
         return settings | {"level": [line for _, line in read_sketch(settings["level"]).lines]}
-    return settings
+    return dict(settings)

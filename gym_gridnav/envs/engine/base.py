@@ -15,6 +15,7 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.levels import ORDERS, checked_levels
 from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.errors import NotCompiledError, SettingError
+from gym_gridnav.core.immutable import SharedTuple
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.guard import Guarded, exclusive, second_thread_error
@@ -72,12 +73,13 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
         if not isinstance(engine, CompiledEngine):
             checks.unused("with a game whose rules are not compiled", levels=levels)
             self.arguments = None
+        self.levels: tuple[Any, ...] | None = None  # as snapshots
         if levels is None:
             checks.unused("without levels", level_order=level_order)
         elif isinstance(engine, CompiledEngine):
             order = checks.choice("level_order", checks.given_or(level_order, "random"), ORDERS)
-            levels = checked_levels(levels, engine.simulation.state_type)
-            engine.start_from(levels, cycles=order == "cycle")
+            self.levels = SharedTuple(checked_levels(levels, engine.simulation.state_type))
+            engine.start_from(self.levels, cycles=order == "cycle")
         if checks.flag("flatten", flatten):
             engine.flatten()
         self.observation_space, self.action_space = engine.observation_space, engine.action_space
