@@ -219,9 +219,12 @@ class NativeVectorEnv(Guarded, VectorEnv[Any, Any, Any]):
         """Gymnasium's batched form: zeros where absent, and a mask for each key."""
         for key in [key for key in infos if key[0] != "_"]:
             mask = _mask_name(key)
-            infos[mask] = present & infos[mask] if mask in infos else present.copy()
             if present is not self._everyone:
                 infos[key][~present] = 0
+            if mask not in infos:
+                infos[mask] = present.copy()
+            elif not np.logical_and(infos[mask], present, out=infos[mask]).any():
+                del infos[key], infos[mask]
         return infos
 
     def _show(self, envs: Array, restarted: Array) -> None:
