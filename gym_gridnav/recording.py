@@ -17,7 +17,7 @@ from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.video import VideoWriter
 from gym_gridnav.sim.mapf.problem.faults import find_faults
-from gym_gridnav.sim.mapf.problem.validate import arrivals, one_per_agent
+from gym_gridnav.sim.mapf.problem.validate import arrivals, lifelong_goals, one_per_agent
 from gym_gridnav.sim.mapf.scene import agents_scene
 
 Env: TypeAlias = gymnasium.Env[Any, Any]
@@ -46,14 +46,15 @@ def animate_paths(
     highlight_collisions: bool = True,
     connectivity: str | int = "4",
     strict_diagonals: bool = True,
-    on_goal: str = "stay",
+    on_goal: str | None = None,
+    goal_sequences: Any = None,
     progress: Progress | None = None,
 ) -> None:
     """Write a plan of shape (T, N, 2) as a GIF or MP4, by the suffix of ``out``.
 
     Every ``stride``-th step is drawn, and the last. An agent gets a red ring if it has broken a
-    rule of ``validate_paths`` since the frame before, or if it ends off its goal. ``progress`` is
-    told the step and the last.
+    rule of ``validate_paths`` since the frame before, or if it ends off its goal. With
+    ``goal_sequences``, frames show the current goals. ``progress`` is told the step and the last.
     """
     from gym_gridnav.render.renderer import Renderer
 
@@ -61,7 +62,9 @@ def animate_paths(
     goals = one_per_agent("goals", goals, paths)
     diagonal = checks.choice("connectivity", connectivity, ("4", "8")) == "8"
     strict = checks.flag("strict_diagonals", strict_diagonals)
-    _, last_seen = arrivals(paths, goals, on_goal)
+    sequences = lifelong_goals(goal_sequences, paths, goals, on_goal)
+    reached = sequences.reached_by(paths) if sequences else paths[..., :0]
+    _, last_seen = arrivals(paths, goals, None if sequences else on_goal)
     last = len(paths) - 1
 
     def scene_at(t: int, previous: int) -> Scene:
@@ -71,6 +74,8 @@ def animate_paths(
             home = (paths[t] == goals).all(axis=1) | (last_seen < t)
             caption += f"    on goal {home.sum()}/{len(goals)}"
             at_fault = ~home & (t == last)
+        if sequences:
+            caption += f"    goals reached {reached[t].sum()}"
         if highlight_collisions:
             faults = find_faults(
                 grid, paths[previous : t + 1], diagonal, strict, last_seen - previous
@@ -78,7 +83,8 @@ def animate_paths(
             at_fault |= faults.flags[t > 0 :].max(axis=0) > 0
         rings = at_fault if highlight_collisions else None
         visible = (last_seen >= t) | (last_seen == last)
-        return agents_scene(grid, paths[t], goals, caption, visible=visible, at_fault=rings)
+        shown = sequences.after(reached[t]) if sequences else goals
+        return agents_scene(grid, paths[t], shown, caption, visible=visible, at_fault=rings)
 
     renderer = Renderer()
     with VideoWriter(out, fps) as video:

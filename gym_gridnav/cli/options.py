@@ -41,6 +41,9 @@ StrictDiagonals = Annotated[
     ),
 ]
 OnGoal = Annotated[str, Option("--on_goal", help="What an agent does on arrival: stay or vanish.")]
+Task = Annotated[
+    Path | None, Option("--task", help="A lifelong task's .json, in place of a scenario.")
+]
 Animation = Annotated[Path, Option("--out", help="The .gif or .mp4 to write.")]
 Fps = Annotated[float, Option("--fps", help="Frames per second.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

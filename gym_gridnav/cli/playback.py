@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -14,6 +14,7 @@ def playback(
     paths: options.Paths = None,
     out: options.Animation = Path("results/playback.gif"),
     scen: options.Scen = None,
+    task: options.Task = None,
     k: options.PlanAgents = None,
     offset: options.Offset = 0,
     fps: options.Fps = 5,
@@ -30,7 +31,7 @@ def playback(
 ) -> None:
     """Animate a plan, valid or not, with the faults that validate finds marked."""
     from gym_gridnav.cli.destinations import ANIMATION, check_outputs
-    from gym_gridnav.cli.sources import Source, load_plan
+    from gym_gridnav.cli.sources import Source, load_lifelong, load_plan
     from gym_gridnav.io.files import files_read
     from gym_gridnav.recording import animate_paths
     from gym_gridnav.sim.mapf.problem.validate import validate_paths
@@ -38,14 +39,22 @@ def playback(
     source = Source(map, scen, offset, maps_dir, scen_dir)
     with files_read() as inputs:
         grid, plan = source.grid, load_plan(options.either("paths", file, paths), k)
-        agents = source.scenario(plan.shape[1]) if source.is_settled else source.agents_of(plan)
+        goals: dict[str, Any] = {"on_goal": on_goal}
+        if task is not None:
+            goals = load_lifelong(
+                task, source, on_goal, motion=connectivity, strict_diagonals=strict_diagonals
+            )
+            starts = goals.pop("starts")
+        else:
+            agents = source.scenario(plan.shape[1]) if source.is_settled else source.agents_of(plan)
+            starts = agents.starts if agents else None
+            if agents and (agents.starts == plan[0]).all():
+                goals["goals"] = agents.goals
     check_outputs(inputs, (out, ANIMATION))
-    goals = agents.goals if agents and (agents.starts == plan[0]).all() else None
-    starts = agents.starts if agents else None
     verdict = validate_paths(
-        grid, plan, starts, goals, connectivity, strict_diagonals=strict_diagonals, on_goal=on_goal
+        grid, plan, starts, connectivity=connectivity, strict_diagonals=strict_diagonals, **goals
     )
-    if goals is None:
+    if goals.keys() == {"on_goal"}:
         note("Goals are not drawn: no scenario has this plan's starts. See --scen and --offset.")
 
     with progress_bar(str(out)) as progress:
@@ -53,14 +62,13 @@ def playback(
             grid,
             plan,
             out,
-            goals,
-            fps,
-            stride,
+            fps=fps,
+            stride=stride,
             highlight_collisions=not no_collision_highlight,
             connectivity=connectivity,
             strict_diagonals=strict_diagonals,
-            on_goal=on_goal,
             progress=progress,
+            **goals,
         )
     lines = [] if verdict["ok"] else [describe(verdict, plan.shape[1])]
     lines.append(f"Wrote {out}: {plan.shape[1]} agents, {len(plan) - 1} steps.")

@@ -59,6 +59,8 @@ def rollout(
             source = Source(name or "random", scen, offset, maps_dir, scen_dir)
             if is_mapf and (source.names_scenario or not source.is_generator):
                 label, task = source.name, {"instance": source.instance(k, seed)}
+                if {**importing.find_spec(env).kwargs, **settings}.get("on_goal") == "respawn":
+                    task |= checks.given(goal_cells=source.stations.get("goal_cells"))
             else:
                 label = label_of(name) if name else importing.find_spec(env).name
                 layout = (source.file or name) if maps_dir and not source.is_generator else name

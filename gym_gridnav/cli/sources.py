@@ -3,7 +3,7 @@
 import functools
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,10 +16,18 @@ from gym_gridnav.core.grid.generators import GENERATORS
 from gym_gridnav.envs.mapf import MAPFEnv
 from gym_gridnav.io.drawings import is_drawing
 from gym_gridnav.io.instances import read_instance, rows_for_map
-from gym_gridnav.io.lookup import find_scen, find_usual_scen, map_file_of, own_agents, scens_of
+from gym_gridnav.io.lookup import (
+    find_scen,
+    find_usual_scen,
+    map_file_of,
+    own_agents,
+    read_stations,
+    scens_of,
+)
 from gym_gridnav.io.maps import load_map
 from gym_gridnav.io.plans import load_paths
 from gym_gridnav.io.scenarios import starts_and_goals
+from gym_gridnav.io.tasks import load_task
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
 
@@ -52,6 +60,10 @@ class Source:
     @functools.cached_property
     def grid(self) -> Array:
         return load_map(self.file or self._map)
+
+    @property
+    def stations(self) -> dict[str, Array]:
+        return {} if self.is_generator else read_stations(self.file or self._map)[2]
 
     @functools.cached_property
     def scen_file(self) -> Path:
@@ -90,7 +102,7 @@ class Source:
         elif self.names_scenario or (self.file and find_usual_scen(self.file)):
             return self.scenario(k)
         k = k or DEFAULT_AGENTS
-        layout = self.name if self.is_generator else self.grid
+        layout = self.name if self.is_generator else self.file or self._map
         env = MAPFEnv(map=layout, num_agents=k, observation="global")
         drawn, _ = env.reset(seed=checks.seed(seed))
         note(f"{self.name} has no scenario: drawing {k} agents from seed {seed}.")
@@ -100,6 +112,15 @@ class Source:
 def label_of(map: str | Path) -> str:
     """What captions and the names of new files call a map."""
     return "drawing" if is_drawing(map) else Path(map).stem
+
+
+def load_lifelong(task: Path, source: Source, on_goal: str, **rules: Any) -> dict[str, Any]:
+    """A task's ``starts`` and ``goal_sequences``, once they are known to fit the map."""
+    if source.names_scenario or on_goal == "vanish":
+        raise SettingError("--task takes the place of --scen, --scen_dir, --offset and --on_goal")
+    settings = load_task(task)
+    MAPFEnv(map=source.grid, on_goal="respawn", observation="global", **rules, **settings)
+    return settings
 
 
 def load_plan(path: Path, k: int | None) -> Array:

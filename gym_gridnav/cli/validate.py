@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -18,6 +18,7 @@ def validate(
     file: options.Plan = None,
     paths: options.Paths = None,
     scen: options.Scen = None,
+    task: options.Task = None,
     k: options.PlanAgents = None,
     offset: options.Offset = 0,
     connectivity: options.Motion = "4",
@@ -36,21 +37,27 @@ def validate(
     as_json: options.Json = False,
 ) -> None:
     """Check a plan's moves, starts and goals. The exit status is 1 if it is invalid."""
-    from gym_gridnav.cli.sources import Source, load_plan
+    from gym_gridnav.cli.sources import Source, load_lifelong, load_plan
     from gym_gridnav.sim.mapf.problem.validate import validate_paths
 
     source = Source(map, scen, offset, maps_dir, scen_dir)
     plan = load_plan(options.either("paths", file, paths), k)
     grid, agents = source.grid, None
-    if check_goals is not False:
-        agents = _agents(source, plan, k, insist=bool(check_goals))
+    wanted: dict[str, Any] = {"on_goal": on_goal}
+    if task is not None:
+        wanted = load_lifelong(
+            task, source, on_goal, motion=connectivity, strict_diagonals=strict_diagonals
+        )
+    elif check_goals is not False:
+        if agents := _agents(source, plan, k, insist=bool(check_goals)):
+            wanted |= {"starts": agents.starts, "goals": agents.goals}
     elif scen is not None:
         _ = source.scen_file  # A wrong name is an error even if the file is not needed.
-    scen_file, starts, goals = agents or (None, None, None)
-    if on_goal == "vanish" and goals is None:
+    scen_file = agents.file if agents else task
+    if on_goal == "vanish" and scen_file is None:
         raise SettingError("--on_goal vanish needs the goals: give --scen, not --no_check_goals")
     verdict = validate_paths(
-        grid, plan, starts, goals, connectivity, strict_diagonals=strict_diagonals, on_goal=on_goal
+        grid, plan, connectivity=connectivity, strict_diagonals=strict_diagonals, **wanted
     )
     lines = [describe(verdict, plan.shape[1])]
     if scen_file is not None:
@@ -60,7 +67,7 @@ def validate(
         lines.append(f"Starts and goals were not checked{reason}.")
     if not as_json:  # Hints can mean reading every scenario, or validating again.
         lines += _hints(verdict, source, plan)
-    checked = {"goals_checked": goals is not None, "scenario": scen_file and str(scen_file)}
+    checked = {"goals_checked": scen_file is not None, "scenario": scen_file and str(scen_file)}
     report({**verdict, **checked}, "\n".join(lines), as_json, failed=not verdict["ok"])
 
 
@@ -100,6 +107,8 @@ def _hints(verdict: "Verdict", source: "Source", plan: "Array") -> Iterator[str]
 def describe(verdict: "Verdict", agents: int) -> str:
     if (error := verdict["first_error"]) is None:
         costs = f"sum of costs {verdict['sum_of_costs']}, makespan {verdict['makespan']}"
+        if "throughput" in verdict:
+            costs = f"{verdict['goals_reached']} goals reached, {verdict['throughput']:.4g} a step"
         return f"Valid: {agents} agents, {costs}."
     counts = [
         f"{key[4:].replace('_', ' ')} {count}"

@@ -1,46 +1,40 @@
 """``gridnav/MAPF-v0`` and ``gridnav/LifelongMAPF-v0``."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.batch.levels import checked_levels, largest
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.grid.generators import GENERATORS
 from gym_gridnav.core.grid.moves import MOTIONS
-from gym_gridnav.core.grid.terrain import Terrain
-from gym_gridnav.core.limits import MAX_AGENTS, check_cells
+from gym_gridnav.core.limits import MAX_AGENTS
 from gym_gridnav.core.scene import Scene
+from gym_gridnav.envs import mapf_tasks
 from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
+from gym_gridnav.envs.engine.guard import exclusive
 from gym_gridnav.envs.engine.keys import Step
 from gym_gridnav.envs.engine.settings import SharedSettings
 from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.io.files import PathLike
-from gym_gridnav.io.instances import read_instance
-from gym_gridnav.io.lookup import find_scen, own_agents, read_grid
 from gym_gridnav.io.maps import MapSource
 from gym_gridnav.planners.mapf.expert import MAPFExpert
 from gym_gridnav.sim.mapf.config import (
     COLLISIONS,
+    EXPERTS,
     GOAL_MODES,
     OBSERVATIONS,
-    AnyMap,
+    RESPAWN,
     MAPFConfig,
-    MapRecipe,
 )
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 from gym_gridnav.sim.mapf.scene import highlight
 from gym_gridnav.sim.mapf.simulation import MAPFSimulation
 from gym_gridnav.sim.mapf.state import MAPFState
-
-_DEFAULT_AGENTS, _DEFAULT_SIZE, _DEFAULT_DENSITY = 8, 32, 0.2
 
 
 class MAPFEnv(NavigationEnv):
@@ -56,6 +50,10 @@ class MAPFEnv(NavigationEnv):
         offset: the first row of the scenario to use.
         size: a generated map's side, or (rows, cols); by default 32.
         density: the share of obstacles in a "random" map; by default 0.2.
+        starts: on a fixed map, with ``goal_sequences``: each agent's first cell.
+        goal_sequences: for a fixed lifelong task, each agent's goals; they repeat when they end.
+        start_cells: on a fixed map, the only cells that starts are drawn from; or a mask of them.
+        goal_cells: the same for goals. A drawing's marks give the defaults of both.
         motion: "4" or "8" directions.
         strict_diagonals: diagonals may neither cut a corner nor cross each other.
         collisions: "block", "priority" or "allow".
@@ -66,9 +64,11 @@ class MAPFEnv(NavigationEnv):
         collision_reward: added when an agent is stopped or collides.
         goal_reward: for the first arrival at each goal.
         max_steps: by default worked out from the map and the number of agents.
+        expert: "best", or "pibt" for plain PIBT.
         levels: instances or snapshots to start from. They decide the maps and the number of agents.
     """
 
+    batch_expert = MAPFExpert
     highlighted: int | None = None  # an agent that pictures should point out
 
     def __init__(
@@ -81,6 +81,10 @@ class MAPFEnv(NavigationEnv):
         offset: int = 0,
         size: int | tuple[int, int] | None = None,
         density: float | None = None,
+        starts: ArrayLike | None = None,
+        goal_sequences: Sequence[ArrayLike] | None = None,
+        start_cells: ArrayLike | None = None,
+        goal_cells: ArrayLike | None = None,
         motion: str | int = "4",
         strict_diagonals: bool = True,
         collisions: str = "block",
@@ -91,46 +95,37 @@ class MAPFEnv(NavigationEnv):
         collision_reward: float = -0.05,
         goal_reward: float = 1.0,
         max_steps: int | None = None,
+        expert: str = "best",
         levels: Iterable[MAPFState | MAPFInstance] | None = None,
         render_mode: str | None = None,
         **shared: Unpack[SharedSettings],
     ) -> None:
         if num_agents is not None:
             num_agents = checks.integer("num_agents", num_agents, 1, MAX_AGENTS)
-        layout: MapRecipe | AnyMap | Array
-        if instance is not None:
-            checks.unused("with instance", map=map, scen=scen, size=size, density=density)
-            layout = _checked_instance(instance, num_agents).grid
-        elif map is None or (isinstance(map, str) and map in GENERATORS):
-            checks.unused("with a generated map", scen=scen)
-            layout = _recipe(map or "random", size, density)
-        else:
-            checks.unused("with a fixed map", size=size, density=density)
-            layout, file = _fixed_map(map)
-            if scen is not None or own_agents(file):
-                scen = find_scen(scen, file)
-                instance = read_instance(layout, file, scen, num_agents, offset, _DEFAULT_AGENTS)
-        if scen is None:
-            checks.unused("without scen", offset=offset or None)
-        count = (num_agents or _DEFAULT_AGENTS) if instance is None else instance.num_agents
+        mode = GOAL_MODES.index(checks.choice("on_goal", on_goal, GOAL_MODES))
+        stations = {"start_cells": start_cells, "goal_cells": goal_cells}
+        task = mapf_tasks.map_and_agents(instance, map, scen, num_agents, offset, size, density)
+        if mode != RESPAWN:
+            checks.unused("without on_goal='respawn'", starts=starts, goal_sequences=goal_sequences)
+        if starts is not None or goal_sequences is not None:
+            checks.unused("with goal_sequences", levels=levels, **stations)
+            task = mapf_tasks.with_sequences(task, starts, goal_sequences, num_agents)
         if levels is not None:
-            levels = checked_levels(levels, MAPFState, _start_of)
-            layout, instance, count = _room_for(levels), None, num_agents or len(levels[0].pos)
+            task, levels = mapf_tasks.with_levels(task, levels, num_agents)
 
         self.config = MAPFConfig(
-            map=layout,
-            instance=instance,
-            num_agents=count,
+            **mapf_tasks.with_stations(task, mode == RESPAWN, **stations),
             directions=int(checks.choice("motion", motion, MOTIONS)),
             strict_diagonals=checks.flag("strict_diagonals", strict_diagonals),
             collisions=COLLISIONS.index(checks.choice("collisions", collisions, COLLISIONS)),
-            on_goal=GOAL_MODES.index(checks.choice("on_goal", on_goal, GOAL_MODES)),
+            on_goal=mode,
             observation=checks.choice("observation", observation, OBSERVATIONS),
             obs_radius=checks.radius(obs_radius),
             step_reward=checks.number("step_reward", step_reward),
             collision_reward=checks.number("collision_reward", collision_reward),
             goal_reward=checks.number("goal_reward", goal_reward),
             max_steps=step_limit(self, max_steps),
+            expert=checks.choice("expert", expert, EXPERTS),
         )
         engine = CompiledEngine(MAPFSimulation(self.config, 1))
         super().__init__(engine, render_mode, levels=levels, **shared)
@@ -139,8 +134,31 @@ class MAPFEnv(NavigationEnv):
     def num_agents(self) -> int:
         return self.config.num_agents
 
-    def new_expert(self) -> Callable[[MAPFState], Array]:
-        return MAPFExpert(self.config)
+    @exclusive
+    def expert_action(self, given: Mapping[int, int] | None = None) -> Any:
+        """A good action for each agent. Some may be ``given``, and the others plan around those."""
+        usual = super().expert_action()
+        if not given:
+            return usual
+        own = self.config.actions.for_agents()
+        moves = {
+            checks.integer("agent", x, 0, self.num_agents - 1): own.one(given[x]) for x in given
+        }
+        expert = getattr(self._expert, "__self__", None)
+        actions = expert.around(0, usual, moves) if isinstance(expert, MAPFExpert) else usual
+        actions[list(moves)] = list(moves.values())
+        return actions
+
+    @exclusive
+    def lifelong_task(self, goals_each: int) -> dict[str, Array]:
+        """The ``starts`` and ``goal_sequences`` that go on from the present state, for so long."""
+        if self.config.on_goal != RESPAWN:
+            raise SettingError("only on_goal='respawn' has a lifelong task")
+        starts, count = self.state.pos, checks.integer("goals_each", goals_each, 1)
+        return {
+            "starts": starts,
+            "goal_sequences": cast(MAPFSimulation, self.simulation).coming_goals(0, count),
+        }
 
     def _action_steps(self) -> dict[Step, Array]:
         """The keys move agent 0, and the others wait."""
@@ -152,43 +170,3 @@ class MAPFEnv(NavigationEnv):
         if self.highlighted is None:
             return scene
         return replace(scene, marks=[*scene.marks, *highlight(self.state, self.highlighted)])
-
-
-def _checked_instance(instance: object, num_agents: int | None) -> MAPFInstance:
-    if not isinstance(instance, MAPFInstance):
-        raise SettingError(f"instance must be a MAPFInstance, not a {type(instance).__name__}")
-    if num_agents not in (None, instance.num_agents):
-        raise SettingError(
-            f"num_agents is {num_agents}, but the instance has {instance.num_agents}"
-        )
-    return instance
-
-
-def _start_of(level: object) -> object:
-    return MAPFState.start_of(level) if isinstance(level, MAPFInstance) else level
-
-
-def _room_for(levels: Sequence[MAPFState]) -> AnyMap | Array:
-    """The levels' map, if they share one."""
-    grids = list({(x.grid.shape, x.grid.tobytes()): x.grid for x in levels}.values())
-    grids = [checks.grid(grid, "a level's grid") for grid in grids]
-    if len(grids) == 1:
-        return grids[0]
-    reach = max(int(Terrain.of(grid).facts["reach"][0]) for grid in grids)
-    return AnyMap(largest(grid.shape for grid in grids), reach)
-
-
-def _recipe(generator: str, size: object, density: object) -> MapRecipe:
-    if generator != "random":
-        checks.unused(f"with map={generator!r}", density=density)
-    shape = checks.integer_pair("size", checks.given_or(size, _DEFAULT_SIZE), 1)
-    check_cells(*shape)
-    share = checks.number("density", checks.given_or(density, _DEFAULT_DENSITY), 0, 1)
-    return MapRecipe(GENERATORS.index(generator), shape, share)
-
-
-def _fixed_map(map: object) -> tuple[Array, Path | None]:
-    try:
-        return read_grid(map)
-    except FileNotFoundError as error:
-        raise FileNotFoundError(f"{error} Generators: {', '.join(GENERATORS)}.") from None

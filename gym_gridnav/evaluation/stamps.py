@@ -13,7 +13,7 @@ from gym_gridnav.evaluation.tasks import Task
 
 # Raise a class's number when its rules, its defaults or its expert change. Its subclasses follow,
 # and all others are at 1.
-_REVISIONS = {"PlanEnv": 2}
+_REVISIONS = {"PlanEnv": 2, "MAPFEnv": 2}
 
 _VERSION = "v2"
 PATTERN = re.compile(rf"{_VERSION}(-[0-9a-f]{{11}}){{4}}-\d+r|{first_stamps.PATTERN.pattern}")

@@ -72,6 +72,9 @@ def make_tasks(
 
 def without_files(env: Any, settings: dict[str, Any]) -> dict[str, Any]:
     """The settings that made ``env``, with the contents of files in place of their names."""
+    if isinstance(env, MAPFEnv):  # A map's marks are not in its grid.
+        marked = {name: getattr(env.config, name) for name in ("start_cells", "goal_cells")}
+        settings = settings | checks.given(**marked)
     if settings.get("levels") is not None:
         rest = {k: v for k, v in settings.items() if k not in ("map", "scen", "offset", "density")}
         if isinstance(env, KeyDoorEnv):  # The tiles of loaded levels are not in their snapshots.

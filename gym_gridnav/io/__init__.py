@@ -1,4 +1,4 @@
-"""Reading and writing maps, scenarios, plans, levels and costmaps."""
+"""Reading and writing maps, scenarios, plans, tasks, levels and costmaps."""
 
 from gym_gridnav.io.costmaps import load_costmap
 from gym_gridnav.io.instances import load_instance
@@ -6,6 +6,7 @@ from gym_gridnav.io.levels import load_level
 from gym_gridnav.io.maps import load_map, save_map
 from gym_gridnav.io.plans import load_paths, save_paths
 from gym_gridnav.io.scenarios import load_scen, save_scen
+from gym_gridnav.io.tasks import load_task, save_task
 
 __all__ = [
     "load_costmap",
@@ -14,7 +15,9 @@ __all__ = [
     "load_map",
     "load_paths",
     "load_scen",
+    "load_task",
     "save_map",
     "save_paths",
     "save_scen",
+    "save_task",
 ]

@@ -1,4 +1,8 @@
-"""Maps drawn as text, as POGEMA's are: ``.`` is free and ``#`` blocks."""
+"""Maps drawn as text, as POGEMA's are: ``#`` blocks, and all else is free.
+
+A *marked* map says where starts and goals may be:
+``@`` starts, ``$`` goals, ``.`` both, ``!`` neither.
+"""
 
 import os
 import re
@@ -10,10 +14,12 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError
 from gym_gridnav.io.files import checked_map_size
 
-_POGEMA_MARKS = "@$!"
-_ROW = re.compile(rf"\s*[.#{_POGEMA_MARKS}]+\s*")
-_UNKNOWN_MARK = re.compile("[^.#]")
-_TO_CELLS = bytes.maketrans(b".#", b"\0\1")
+_MARKS = ".#@$!"
+BOTH, OBSTACLE, STARTS, GOALS, NEITHER = range(len(_MARKS))
+
+_ROW = re.compile(rf"\s*[{_MARKS}]+\s*")
+_UNKNOWN_MARK = re.compile(f"[^{_MARKS}]")
+_TO_CELLS = bytes.maketrans(_MARKS.encode(), bytes(range(len(_MARKS))))
 
 
 def is_drawing(map: object) -> bool:
@@ -33,12 +39,14 @@ def read_drawing(drawing: str | Sequence[str]) -> Array:
 
 
 def read_drawn_lines(source: object, lines: Iterable[tuple[int, str]]) -> Array:
+    """Each cell's mark, as its number."""
     cells, width = bytearray(), 0
     for number, line in lines:
         if not (row := line.strip()):
             continue
         if unknown := _UNKNOWN_MARK.search(row):
-            raise FileFormatError.at(source, number, _refusal(unknown[0], unknown.start() + 1))
+            cause = f"{unknown[0]!r} in column {unknown.start() + 1}, but a drawn map has only "
+            raise FileFormatError.at(source, number, f"{cause}. (free), # (obstacle) and @ $ !")
         width = width or len(row)
         if len(row) != width:
             cause = f"the row has {len(row)} cells, but the first has {width}"
@@ -47,12 +55,9 @@ def read_drawn_lines(source: object, lines: Iterable[tuple[int, str]]) -> Array:
         cells += row.encode().translate(_TO_CELLS)
     if not cells:
         raise FileFormatError(f"{source} is empty")
+    if STARTS in cells and not any(mark in cells for mark in (OBSTACLE, GOALS, NEITHER)):
+        raise FileFormatError(
+            f"{source} has only . and @, and @ is an obstacle to MovingAI but a start to POGEMA: "
+            "write # for an obstacle, or give the starts as start_cells"
+        )
     return np.frombuffer(cells, np.uint8).reshape(-1, width)
-
-
-def _refusal(mark: str, column: int) -> str:
-    cause = f"{mark!r} in column {column}, but a drawn map has only . (free) and # (obstacle)"
-    if mark in _POGEMA_MARKS:
-        cause += "; POGEMA's marks for starts and goals (@ $ !) are not supported, so write ."
-        cause += " for them" + (", or # if this @ is MovingAI's obstacle" if mark == "@" else "")
-    return cause

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array, frozen
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.folders import user_cache_folder
-from gym_gridnav.io.drawings import is_drawing
+from gym_gridnav.io.drawings import BOTH, GOALS, OBSTACLE, STARTS, is_drawing
 from gym_gridnav.io.files import PathLike, as_path, expanded
-from gym_gridnav.io.maps import MapSource, load_map
+from gym_gridnav.io.maps import MapSource, read_marked_map
 from gym_gridnav.io.yaml_files import is_yaml
 
 MAPS, SCENARIOS = "mapf-map", "scens"
@@ -37,10 +39,21 @@ def map_file_of(map: MapSource, maps_dir: PathLike | None = None) -> Path | None
 
 def read_grid(map: Any, maps_dir: PathLike | None = None) -> tuple[Array, Path | None]:
     """A read-only map from a name, a path, a drawing or an array; and its file if it has one."""
+    return read_stations(map, maps_dir)[:2]
+
+
+def read_stations(
+    map: Any, maps_dir: PathLike | None = None
+) -> tuple[Array, Path | None, dict[str, Array]]:
+    """The same, and the ``start_cells`` and ``goal_cells`` of a map that marks them."""
     if not isinstance(map, str | os.PathLike) and not is_drawing(map):
-        return frozen(checks.grid(map, "map")), None
+        return frozen(checks.grid(map, "map")), None, {}
     file = map_file_of(map, maps_dir)
-    return frozen(load_map(file or map)), file
+    marks, stations = read_marked_map(file or map), {}
+    if marks.max() > OBSTACLE:
+        for name, mark in (("start_cells", STARTS), ("goal_cells", GOALS)):
+            stations[name] = np.argwhere((marks == mark) | (marks == BOTH))
+    return frozen((marks == OBSTACLE).view(np.uint8)), file, stations
 
 
 def own_agents(map_file: Path | None) -> Path | None:

@@ -42,6 +42,11 @@ def load_map(path: MapSource) -> Array:
     ``path`` is a MovingAI map, a libMultiRobotPlanning instance, or a file with a drawing of ``.``
     and ``#``. It may also be the drawing itself, as text or as a list of rows.
     """
+    return (read_marked_map(path) == drawings.OBSTACLE).view(np.uint8)
+
+
+def read_marked_map(path: MapSource) -> Array:
+    """The same with a drawing's other marks, as their numbers in ``drawings``."""
     if isinstance(path, Sequence) and drawings.is_drawing(path):
         return drawings.read_drawing(path)
     file = as_path(path)
@@ -127,6 +132,6 @@ def _read_row(path: PathLike, number: int, line: str, width: int) -> bytes:
 def _check_rest(path: PathLike, lines: NumberedLines, height: int) -> None:
     number, line = next(lines, (0, ""))
     if _HEADER_LINE.fullmatch(line):
-        warnings.warn(f"{path}, line {number}: ignoring a second map in the file", stacklevel=4)
+        warnings.warn(f"{path}, line {number}: ignoring a second map in the file", stacklevel=5)
     elif line:
         raise FileFormatError.at(path, number, f"more rows than the header's height of {height}")

@@ -102,9 +102,7 @@ class TeamGame(Game):
         self._begin_if_ended()
         if not self.ours.state.active[self._agent]:
             self.next_agent()
-        joint = self.ours.expert_action()
-        joint[self._agent] = np.ravel(action)[0]
-        self._step(joint)
+        self._step(self.ours.expert_action({self._agent: np.ravel(action)[0]}))
 
     def next_agent(self) -> None:
         active = np.roll(self.ours.state.active, -self._agent - 1)

@@ -15,7 +15,8 @@ from gym_gridnav.sim.mapf.config import RESPAWN
 class OneAmongExperts(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """You control one MAPF agent, with its own view and reward, and the expert drives the rest.
 
-    Unless goals respawn, the episode terminates when your agent arrives.
+    They know your move, and make way for it where they can. Unless goals respawn,
+    the episode terminates when your agent arrives.
     """
 
     def __init__(self, env: gymnasium.Env[Any, Any], agent: int = 0) -> None:
@@ -36,8 +37,7 @@ class OneAmongExperts(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Rec
         return observation[self.agent].copy(), self._own(info)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        own, joint = self._choices.one(action), self._mapf.expert_action()
-        joint[self.agent] = own
+        joint = self._mapf.expert_action({self.agent: self._choices.one(action)})
         observation, _, _, truncated, info = self.env.step(joint)
         info = self._own(info)
         arrived = info["is_success"] and self._mapf.config.on_goal != RESPAWN

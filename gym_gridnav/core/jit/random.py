@@ -10,6 +10,8 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.jit.compiler import helper
 
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+
 
 def new_rng(*entropy: int) -> Array:
     return np.random.SeedSequence(entropy).generate_state(1, np.uint64)
@@ -17,7 +19,18 @@ def new_rng(*entropy: int) -> Array:
 
 @helper
 def draw_bits(rng: Array) -> np.uint64:
-    rng[0] = bits = np.uint64(rng[0]) + np.uint64(0x9E3779B97F4A7C15)
+    rng[0] = bits = np.uint64(rng[0]) + np.uint64(_STRIDE)
+    return _mixed(bits)
+
+
+@helper
+def bits_at(seed: np.uint64, index: int) -> np.uint64:
+    """The generator's draw of this number from a seed, without those before it."""
+    return _mixed(np.uint64(seed) + np.uint64(index + 1) * np.uint64(_STRIDE))
+
+
+@helper
+def _mixed(bits: np.uint64) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -32,7 +45,12 @@ def draw_uniform(rng: Array) -> float:
 @helper
 def draw_below(rng: Array, bound: int) -> int:
     """An integer in [0, bound), for 0 < bound < 2**31."""
-    return (int(np.int64(draw_bits(rng) >> np.uint64(32))) * bound) >> 32
+    return below(draw_bits(rng), bound)
+
+
+@helper
+def below(bits: np.uint64, bound: int) -> int:
+    return (int(np.int64(bits >> np.uint64(32))) * bound) >> 32
 
 
 @helper

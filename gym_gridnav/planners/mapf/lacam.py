@@ -34,6 +34,7 @@ _PROGRESS = record_type(nodes=np.int64, open=np.int64, current=np.int64, goal=np
 
 
 class _Tree(NamedTuple):
+    awaited: Array  # the agents of whom one must arrive; none for all
     progress: Record  # (1,)
     nodes: Record  # (capacity,)
     cells: Array  # (capacity, agents)
@@ -42,8 +43,9 @@ class _Tree(NamedTuple):
     table: Array  # (2 × capacity,) nodes by hash
 
     @classmethod
-    def with_room(cls, capacity: int, agents: int) -> Self:
+    def with_room(cls, capacity: int, agents: int, awaited: Array) -> Self:
         return cls(
+            awaited,
             np.zeros(1, _PROGRESS),
             np.empty(capacity, _NODE),
             np.empty((capacity, agents), np.int32),
@@ -53,7 +55,7 @@ class _Tree(NamedTuple):
         )
 
     def enlarged(self) -> "_Tree":
-        larger = self.with_room(4 * len(self.nodes), self.cells.shape[1])
+        larger = self.with_room(4 * len(self.nodes), self.cells.shape[1], self.awaited)
         for old, new in zip(self[:-1], larger, strict=False):
             new[: len(old)] = old
         _index_all(larger)
@@ -61,11 +63,16 @@ class _Tree(NamedTuple):
 
 
 def first_solution(
-    board: Board, starts: Array, distances: Array, rng: Array, budget: Budget
+    board: Board, starts: Array, distances: Array, rng: Array, budget: Budget, awaited: Any = ()
 ) -> tuple[str, Array | None]:
-    """The status, and if solved each step's cells: an int32 array of shape (T, agents)."""
+    """The status, and if solved each step's cells: an int32 array of shape (T, agents).
+
+    If some agents are ``awaited``, the plan ends as soon as one of them arrives.
+    """
     agents, traffic = len(starts), Traffic.of(board)
-    tree = _Tree.with_room(1 << (2 * int(distances.max()) + 16).bit_length(), agents)
+    tree = _Tree.with_room(
+        1 << (2 * int(distances.max()) + 16).bit_length(), agents, np.array(awaited, np.int64)
+    )
     farthest_first = np.argsort(-distances, kind="stable").astype(np.int32)
     tree.cells[0], tree.orders[0] = starts, farthest_first
     _plant(board, tree)
@@ -115,7 +122,7 @@ def _search(
         parent, new = progress.current, progress.nodes
         cells, order = tree.cells[parent], tree.orders[parent]
         count = _next_constraint(board, tree.nodes[parent], cells, order, forced)
-        if not plan_step(board, traffic, cells, tree.cells[new], order, forced[:count], rng):
+        if not plan_step(board, traffic, cells, tree.cells[new], order, forced[:count], rng, None):
             continue
         known = _add(board, tree, parent)
         if known == new:
@@ -192,6 +199,8 @@ def _add(board: Board, tree: _Tree, parent: int) -> int:
         mixed: Any = np.int64(cells[agent] + (agent << 32)) * 0x2545F4914F6CDD1D
         digest += (mixed ^ mixed >> 29) * 0x1B873593CC9E2D51
         away += cells[agent] != board.goals[agent]
+    for agent in tree.awaited:
+        away *= cells[agent] != board.goals[agent]
     slot = _first_slot(tree, digest)
     while tree.table[slot] != _NONE:
         other = tree.table[slot]

@@ -24,13 +24,19 @@ from gym_gridnav.planners.mapf.swap import swap_partner
 
 WAIT = 8  # after the eight directions
 
-# A *choice* packs a move under its reasons, weightiest first, so that smaller numbers are better.
+# A *choice* packs a move under its rank and a random lot, so that smaller numbers are better.
 _MOVE_BITS, _LOT_BITS = 4, 7
-_LOT_AT, _HINDRANCE_AT = _MOVE_BITS, _MOVE_BITS + _LOT_BITS
-_DISTANCE_AT = _HINDRANCE_AT + 1
+_LOT_AT, _RANK_AT = _MOVE_BITS, _MOVE_BITS + _LOT_BITS
 
 # One level of the recursion, which compiled code must keep on a stack of its own.
 _FRAME = record_type(agent=np.int32, partner=np.int32, count=np.int32, tried=np.int32)
+
+
+class Advice(NamedTuple):
+    """Ranks in place of PIBT's own, which also turn off its swap."""
+
+    ranks: Array  # (agents, moves) from 0 for the best
+    hindrance: int  # added where an agent would be pushed on along its pusher's way
 
 
 class Traffic(NamedTuple):
@@ -57,6 +63,7 @@ def plan_step(
     order: Array,
     forced: Array,
     rng: Array,
+    advice: Advice | None,
 ) -> bool:
     """Fill in ``following``, the next cells of the agents in ``order``. Others are absent.
 
@@ -74,7 +81,7 @@ def plan_step(
         elif following[agent] == NOWHERE:
             if cell == board.goals[agent] and traffic.claimant[cell] == NOBODY:
                 following[agent], traffic.claimant[cell] = cell, agent
-            elif not _move_agent(board, traffic, cells, following, agent, rng):
+            elif not _move_agent(board, traffic, cells, following, agent, rng, advice):
                 possible = len(forced) == 0
         if not possible:
             break
@@ -86,11 +93,17 @@ def plan_step(
 
 @helper
 def _move_agent(
-    board: Board, traffic: Traffic, cells: Array, following: Array, first: int, rng: Array
+    board: Board,
+    traffic: Traffic,
+    cells: Array,
+    following: Array,
+    first: int,
+    rng: Array,
+    advice: Advice | None,
 ) -> bool:
     """Decide the next cell of ``first`` and of all it pushes; false if it had no legal choice."""
     depth = 0
-    _open_frame(board, traffic, cells, following, depth, first, rng)
+    _open_frame(board, traffic, cells, following, depth, first, rng, advice)
     while True:
         frame = traffic.frames[depth]
         agent, cell = frame.agent, cells[frame.agent]
@@ -108,7 +121,7 @@ def _move_agent(
         if pushed == NOBODY or move == WAIT or following[pushed] != NOWHERE:
             break
         depth += 1
-        _open_frame(board, traffic, cells, following, depth, pushed, rng)
+        _open_frame(board, traffic, cells, following, depth, pushed, rng, advice)
 
     for level in range(depth, -1, -1):
         frame = traffic.frames[level]
@@ -163,22 +176,26 @@ def _open_frame(
     depth: int,
     agent: int,
     rng: Array,
+    advice: Advice | None,
 ) -> None:
-    """Rank an agent's moves: by distance to its goal, then by hindrance, then at random."""
+    """Rank an agent's moves: as advised, or by distance and then hindrance. Ties go by lot."""
     frame, choices, cell = traffic.frames[depth], traffic.choices[depth], cells[agent]
     flow = flow_at(board, agent, cell)
     lots = draw_bits(rng)
-    choices[0] = _choice(0, False, WAIT, lots)
+    choices[0] = _choice(2 if advice is None else advice.ranks[agent, WAIT], WAIT, lots)
     count = 1
     remaining = board.exits[cell]
     while remaining:
         direction, remaining = pop_direction(remaining)
         target = cell + offset(direction, board.stride)
-        change = distance_change(board, agent, flow, target, direction)
         hinders = traffic.standing[target] != NOBODY
         if depth > 0:  # Stepping aside beats being pushed along the pusher's way.
             hinders = has(flow_at(board, traffic.frames[depth - 1].agent, cell), direction)
-        choice = _choice(change, hinders, direction, lots)
+        if advice is None:
+            rank = 2 + 2 * distance_change(board, agent, flow, target, direction) + hinders
+        else:
+            rank = advice.ranks[agent, direction] + advice.hindrance * (hinders & (depth > 0))
+        choice = _choice(rank, direction, lots)
         place = count
         while place > 0 and choices[place - 1] > choice:
             choices[place] = choices[place - 1]
@@ -187,19 +204,20 @@ def _open_frame(
         count += 1
 
     frame.agent, frame.count, frame.tried, frame.partner = agent, count, 0, NOBODY
-    if flow:
-        best = _move_of(choices[0])
-        frame.partner = swap_partner(board, traffic.standing, following, agent, cell, best)
+    if advice is None:  # noqa: SIM102 - numba drops only a whole branch on None
+        if flow:
+            best = _move_of(choices[0])
+            frame.partner = swap_partner(board, traffic.standing, following, agent, cell, best)
     if frame.partner != NOBODY:  # Retreat: worst move first.
         for low in range(count // 2):
             choices[low], choices[count - 1 - low] = choices[count - 1 - low], choices[low]
 
 
 @helper
-def _choice(change: int, hinders: bool, move: int, lots: np.uint64) -> int:
+def _choice(rank: int, move: int, lots: np.uint64) -> int:
     """Each of the nine moves breaks ties with its own share of the random ``lots``."""
     lot = int(np.int64(lots)) >> _LOT_BITS * move & (1 << _LOT_BITS) - 1
-    return (change + 1) << _DISTANCE_AT | hinders << _HINDRANCE_AT | lot << _LOT_AT | move
+    return rank << _RANK_AT | lot << _LOT_AT | move
 
 
 @helper

@@ -6,12 +6,14 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.sim.mapf.actions import AgentActions
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
+from gym_gridnav.sim.mapf.problem.lifelong import GoalSequences
 
 COLLISIONS = ("block", "priority", "allow")
 BLOCK, PRIORITY, ALLOW = range(len(COLLISIONS))
 GOAL_MODES = ("stay", "vanish", "respawn")
 STAY, VANISH, RESPAWN = range(len(GOAL_MODES))
 OBSERVATIONS = ("local", "guided", "global")
+EXPERTS = ("best", "pibt")
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,12 @@ class MAPFConfig(Immutable):
     collision_reward: float
     goal_reward: float
     max_steps: int | None  # None: worked out from the map
+    expert: str = "best"
+    # The rest go with a fixed map.
+    starts: Array | None = None  # of the task that has these goals
+    goal_sequences: GoalSequences | None = None
+    start_cells: Array | None = None  # None for every free cell
+    goal_cells: Array | None = None
 
     @property
     def shape(self) -> tuple[int, int]:

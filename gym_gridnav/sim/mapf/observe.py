@@ -57,7 +57,7 @@ def observe_views(world: World, observation: tuple[Array]) -> None:
 def _update_flow(world: World, index: int) -> None:
     agent, flow = world.agents[index], world.flows[index]
     if agent.flow_goal != agent.goal:
-        terrain, (_, levels, queue) = world.terrain, world.scratch
+        terrain, (_, _, levels, queue) = world.terrain, world.scratch
         flow[:] = 0
         directions = terrain.facts.directions
         fill_flow(

@@ -6,7 +6,7 @@ from gym_gridnav.core.grid.terrain import stride_of
 from gym_gridnav.core.jit.compiler import helper, inlined
 from gym_gridnav.sim.mapf.actions import WAIT, direction_of
 from gym_gridnav.sim.mapf.config import ALLOW, BLOCK, RESPAWN, VANISH
-from gym_gridnav.sim.mapf.generate import draw_goal, draw_task
+from gym_gridnav.sim.mapf.generate import draw_task, next_goal
 from gym_gridnav.sim.mapf.state import NOBODY, World
 
 
@@ -19,15 +19,16 @@ def reset(world: World) -> None:
 @helper
 def begin(world: World) -> None:
     """Start an episode with the agents' cells and goals as they are."""
-    for agent in world.agents:
+    for index in range(len(world.agents)):
+        agent = world.agents[index]
         agent.target = agent.cell
         agent.cost = agent.last_on_goal = agent.goals_reached = 0
         agent.reward = 0.0
         agent.active = True
         agent.vertex_collision = agent.edge_collision = agent.invalid_move = False
-        agent.reached = agent.cell == agent.goal
+        agent.reached = agent.cell == agent.goal and not world.settings.has_sequences
         if agent.reached:
-            _finish_goal(world, agent)
+            _finish_goal(world, index)
     measure(world)
 
 
@@ -143,7 +144,8 @@ def _pay(world: World) -> float:
     """Reward each agent and deal with arrivals; return the mean reward."""
     settings, t = world.settings, world.episode.t
     total = 0.0
-    for agent in world.agents:
+    for index in range(len(world.agents)):
+        agent = world.agents[index]
         hindered = agent.vertex_collision | agent.edge_collision | agent.invalid_move
         agent.reward = settings.collision_reward if hindered else 0.0
         if agent.cell != agent.goal:
@@ -157,23 +159,23 @@ def _pay(world: World) -> float:
                 agent.reached = True
                 agent.goals_reached += 1
                 agent.reward += settings.goal_reward
-            _finish_goal(world, agent)
+            _finish_goal(world, index)
         total += agent.reward
     return total / len(world.agents)
 
 
 @helper
-def _finish_goal(world: World, agent: Record) -> None:
+def _finish_goal(world: World, index: int) -> None:
     """Apply ``on_goal`` to an agent that stands on its goal."""
+    agent = world.agents[index]
     if world.settings.on_goal == VANISH:
         agent.active = False
         # An agent that has just collided with this one is still there.
         shared = agent.vertex_collision and world.settings.collisions == ALLOW
         world.occupied[agent.cell] = shared
     elif world.settings.on_goal == RESPAWN:
-        world.is_goal[agent.goal] = 0
-        draw_goal(world, agent)
-        agent.reached = agent.goal == agent.cell
+        agent.goal = next_goal(world, index, agent.goal, agent.goals_reached)
+        agent.reached = agent.goal == agent.cell and not world.settings.has_sequences
 
 
 @helper

@@ -14,7 +14,9 @@ from gym_gridnav.core.jit.random import new_rng
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.sim.mapf.config import ALLOW, RESPAWN, VANISH, AnyMap, MAPFConfig, MapRecipe
+from gym_gridnav.sim.mapf.generate import next_goal
 from gym_gridnav.sim.mapf.observe import observation_parts, observe_global, observe_views
+from gym_gridnav.sim.mapf.places import places_of
 from gym_gridnav.sim.mapf.problem.instance import find_misfit
 from gym_gridnav.sim.mapf.rules import begin, measure, reset, step
 from gym_gridnav.sim.mapf.scene import state_scene, state_text
@@ -42,6 +44,17 @@ def _measure_one(world: World, env: int) -> None:
 @kernel
 def _begin_one(world: World, env: int) -> None:
     begin(select(world, env))
+
+
+@kernel
+def _list_goals(worlds: World, env: int, goals: Array) -> None:
+    world = select(worlds, env)
+    for index in range(len(goals)):
+        agent = world.agents[index]
+        goals[index, 0] = agent.goal
+        for ahead in range(1, goals.shape[1]):
+            reached = agent.goals_reached + ahead
+            goals[index, ahead] = next_goal(world, index, goals[index, ahead - 1], reached)
 
 
 class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
@@ -75,7 +88,14 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
             pos=terrain.positions_of(agents["cell"]),
             goals=terrain.positions_of(agents["goal"]),
             **{name: agents[name].copy() for name in AGENT_FIELDS},
+            goal_seed=self.world.goal_seed.item(env),
         )
+
+    def coming_goals(self, env: int, count: int) -> Array:
+        """In lifelong MAPF, each agent's present goal and those after it: (agents, count, 2)."""
+        check_memory(24 * self.config.num_agents * count, f"{count:,} goals for each agent")
+        _list_goals(self.world, env, goals := np.empty((self.config.num_agents, count), np.int64))
+        return self.world.terrain.positions_of(goals)
 
     def _restore(self, env: int, state: MAPFState) -> MAPFState:
         config = self.config
@@ -95,12 +115,13 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
             world.terrain.load(env, state.grid)
             agents["flow_goal"] = NOWHERE
 
-        world.occupied[env, agents["cell"]] = world.is_goal[env, agents["goal"]] = 0
+        world.occupied[env, agents["cell"]] = 0
         agents["cell"] = agents["target"] = world.terrain.cells_at(state.pos)
         agents["goal"] = world.terrain.cells_at(state.goals)
         for name in AGENT_FIELDS:
             agents[name] = getattr(state, name)
-        world.occupied[env, agents["cell"][state.active]] = world.is_goal[env, agents["goal"]] = 1
+        world.occupied[env, agents["cell"][state.active]] = 1
+        world.goal_seed[env] = state.goal_seed
         if state.terminated:
             _measure_one(world, env)
         return state
@@ -110,8 +131,13 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
 
     def _check_agents(self, state: MAPFState, terrain: Terrain, index: int) -> None:
         sharing = ~state.active | (self.config.collisions == ALLOW)
-        if misfit := find_misfit(terrain, state.pos, state.goals, index, sharing):
+        is_lifelong, sequences = self.config.on_goal == RESPAWN, self.config.goal_sequences
+        if misfit := find_misfit(terrain, state.pos, state.goals, index, sharing, is_lifelong):
             raise StateError(f"the state is impossible here: {misfit}")
+        if state.goals_reached.min() < 0:
+            raise StateError("the state's goals_reached cannot be negative")
+        if sequences and (sequences.after(state.goals_reached) != state.goals).any():
+            raise StateError("the state's goals are not those of this environment's goal_sequences")
         on_goal = (state.pos == state.goals).all(axis=1)
         if (~state.active & ~(on_goal & (self.config.on_goal == VANISH))).any():
             raise StateError("agents vanish only on their goals, and only with on_goal='vanish'")
@@ -153,8 +179,6 @@ def _build_terrain(config: MAPFConfig, num_envs: int) -> tuple[Terrain, int]:
     else:
         terrain = _terrain_of(config, recipe)
         facts = terrain.facts
-    if config.instance is not None:
-        config.instance.check_on(terrain)
     if config.num_agents > (free := facts["free"].max()):
         raise SettingError(f"num_agents is {config.num_agents}, but the map has {free} free cells")
     return terrain, int(facts["reach"].max())
@@ -169,28 +193,28 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
         f"{num_envs} × {count} agents with observation={config.observation!r} on this map",
     )
     terrain, reach = _build_terrain(config, num_envs)
+    places = places_of(config, terrain)
 
     settings = {
+        "has_sequences": config.goal_sequences is not None,
         "forbids_crossing": config.forbids_crossing,
         "generator": getattr(config.map, "generator", NO_GENERATOR),
         "density": getattr(config.map, "density", 0.0),
         # Time to cross the map twice or more, and to queue behind every other agent at a door.
         "max_steps": config.max_steps or max(64, 4 * reach + 2 * count),
     }
-    fixed = np.zeros((0, 2), np.uint32)
-    if (instance := config.instance) is not None:
-        fixed = terrain.cells_at(np.stack([instance.starts, instance.goals], axis=1))
     agents = np.zeros((num_envs, count), AGENT)
     agents["flow_goal"] = NOWHERE
     return World(
         *common_arrays(num_envs, EPISODE, config, **settings),
         terrain=terrain,
-        fixed=fixed.astype(np.uint32)[None],
+        places=places,
+        goal_seed=np.zeros((num_envs, 1), np.uint64),
         agents=agents,
         occupied=np.zeros((num_envs, cells), np.uint8),
-        is_goal=np.zeros((num_envs, cells), np.uint8),
         flows=np.zeros((num_envs, count, guided_cells), np.uint8),
         scratch=Scratch(
+            is_goal=np.zeros((1, cells), np.uint8),
             traffic=np.full((1, cells), np.array((NOBODY, 0), TRAFFIC)),
             levels=np.zeros((1, guided_cells), np.uint8),
             queue=np.zeros((1, guided_cells), np.uint32),

@@ -1,5 +1,6 @@
 """The arrays that the MAPF rules work on, and the snapshot that users see."""
 
+import zlib
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.batch.loop import episode_type
-from gym_gridnav.core.batch.snapshot import Snapshot, array_field
+from gym_gridnav.core.batch.snapshot import NO_LEVEL, Snapshot, array_field, integer_field
 from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
@@ -41,7 +42,17 @@ AGENT = record_type(
 TRAFFIC = record_type(claimant=np.int32, leaving=np.uint8)
 
 
+class Places(NamedTuple):
+    """Each is empty if it has nothing to say."""
+
+    fixed: Array  # (1, agents, 2) each one's start and first goal
+    starts: Array  # (1, cells to draw from)
+    goals: Array  # (1, cells to draw from, or to visit in turn)
+    spans: Array  # (1, regions or agents, 2) where each one's share of goals begins, and its length
+
+
 class Scratch(NamedTuple):
+    is_goal: Array  # (1, cells) 0/1, while a reset draws goals
     traffic: Record  # (1, cells)
     levels: Array  # (1, cells) these two have cells only for the guided observation
     queue: Array  # (1, cells)
@@ -52,10 +63,10 @@ class World(NamedTuple):
     episode: Record  # (envs,)
     rng: Array  # (envs, 1)
     terrain: Terrain  # one map for each env, or one fixed map for all
-    fixed: Array  # (1, agents, 2) start and goal cells, or no agents if they are drawn
+    places: Places
+    goal_seed: Array  # (envs, 1) decides the goals that follow the first
     agents: Record  # (envs, agents)
     occupied: Array  # (envs, cells) 0/1
-    is_goal: Array  # (envs, cells) 0/1
     flows: Array  # (envs, agents, cells) exits that lead nearer to the goal; only if guided
     scratch: Scratch
 
@@ -65,6 +76,8 @@ class MAPFState(Snapshot):
     """A MAPF episode at step ``t``. Cells are (row, col)."""
 
     FORMAT = "gridnav/mapf"
+    MIGRATIONS = (lambda old: old | {"level": NO_LEVEL, "goal_seed": old["rng"]},)
+    CHANCE = (*Snapshot.CHANCE, "goal_seed")
 
     grid: Array = array_field(np.uint8, "rows", "cols")
     pos: Array = array_field(np.int64, "agents", 2)
@@ -77,12 +90,22 @@ class MAPFState(Snapshot):
     vertex_collision: Array = array_field(np.bool_, "agents")  # these three: in the last step
     edge_collision: Array = array_field(np.bool_, "agents")
     invalid_move: Array = array_field(np.bool_, "agents")
+    goal_seed: int = integer_field(high=2**64 - 1)  # decides the goals to come in lifelong MAPF
 
     @classmethod
     def start_of(cls, instance: MAPFInstance) -> "MAPFState":
         own: Any = {name: np.zeros(instance.num_agents, AGENT[name]) for name in AGENT_FIELDS}
         own["active"][:] = True
-        return cls(0, False, 0, instance.grid, instance.starts, instance.goals, **own)
+        return cls(
+            0,
+            False,
+            0,
+            instance.grid,
+            instance.starts,
+            instance.goals,
+            **own,
+            goal_seed=zlib.crc32(instance.starts.data),
+        )
 
 
 # The fields that the snapshot and the agent record hold alike.

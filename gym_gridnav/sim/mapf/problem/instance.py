@@ -99,19 +99,34 @@ def chosen_rows(available: int, k: int | None, offset: int) -> slice:
 
 
 def find_misfit(
-    terrain: Terrain, starts: Array, goals: Array, index: int = 0, sharing: ArrayLike = False
+    terrain: Terrain,
+    starts: Array,
+    goals: Array,
+    index: int = 0,
+    sharing: ArrayLike = False,
+    share_goals: bool = False,
+    owners: Array | None = None,
 ) -> InstanceError | None:
-    """The first reason why agents cannot use a map. Agents marked ``sharing`` may share a start."""
+    """The first reason why agents cannot use a map. Agents marked ``sharing`` may share a start.
+
+    Where an agent has several goals, ``owners`` says whose each row is.
+    """
+
+    def blame(at_fault: Array, role: str, places: Array, cause: str) -> InstanceError:
+        row = int(np.argmax(at_fault))
+        agent = row if owners is None else int(owners[row])
+        return InstanceError(f"agent {agent}'s {role} {_spell(places[row])} {cause}", (agent,))
+
     grid = terrain.grid(index)
     for role, places in (("start", starts), ("goal", goals)):
         if (outside := (places < 0) | (places >= grid.shape)).any():
             cause = "is out of bounds: the map has {} rows and {} columns".format(*grid.shape)
-            return _blame(outside[:, 0] | outside[:, 1], role, places, cause)
+            return blame(outside[:, 0] | outside[:, 1], role, places, cause)
         if (on_wall := grid[places[:, 0], places[:, 1]]).any():
-            return _blame(on_wall, role, places, "is on an obstacle")
+            return blame(on_wall, role, places, "is on an obstacle")
     start_cells, goal_cells = terrain.cells_at(starts), terrain.cells_at(goals)
-    exclusive_starts = np.where(sharing, -1 - np.arange(len(starts)), start_cells)
-    for role, places, cells in (("start", starts, exclusive_starts), ("goal", goals, goal_cells)):
+    exclusive = [("start", starts, np.where(sharing, -1 - np.arange(len(starts)), start_cells))]
+    for role, places, cells in exclusive + [("goal", goals, goal_cells)] * (not share_goals):
         ascending = np.sort(cells)
         if (ascending[1:] == ascending[:-1]).any():
             second = int(np.argsort(cells, kind="stable")[1:][np.diff(ascending) == 0].min())
@@ -121,13 +136,8 @@ def find_misfit(
     region = terrain.region[index]
     if (cut_off := region[start_cells] != region[goal_cells]).any():
         start = starts[np.argmax(cut_off)]
-        return _blame(cut_off, "goal", goals, f"is unreachable from its start {_spell(start)}")
+        return blame(cut_off, "goal", goals, f"is unreachable from its start {_spell(start)}")
     return None
-
-
-def _blame(at_fault: Array, role: str, places: Array, cause: str) -> InstanceError:
-    agent = int(np.argmax(at_fault))
-    return InstanceError(f"agent {agent}'s {role} {_spell(places[agent])} {cause}", (agent,))
 
 
 def _spell(place: Array) -> str:

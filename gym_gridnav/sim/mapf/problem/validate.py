@@ -1,6 +1,6 @@
 """The judge of MAPF plans, whoever made them."""
 
-from typing import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,7 @@ from gym_gridnav.sim.mapf.problem.faults import (
     Faults,
     find_faults,
 )
+from gym_gridnav.sim.mapf.problem.lifelong import GoalSequences
 
 
 class PlanError(TypedDict):
@@ -41,6 +42,8 @@ class Verdict(TypedDict):
     success: bool | None
     sum_of_costs: int
     makespan: int
+    goals_reached: NotRequired[int]  # these two for a lifelong task
+    throughput: NotRequired[float]
 
 
 _MESSAGES = {
@@ -64,15 +67,17 @@ def validate_paths(
     connectivity: str | int = "4",
     *,
     strict_diagonals: bool = True,
-    on_goal: str = "stay",
+    on_goal: str | None = None,
+    goal_sequences: Any = None,
 ) -> Verdict:
     """Check a plan of shape (T, N, 2), in time linear in T×N. ``docs/plans.md`` has the rules."""
     grid, paths = checks.grid(grid), checks.cells("paths", paths, "TN")
     starts, goals = one_per_agent("starts", starts, paths), one_per_agent("goals", goals, paths)
     diagonal = checks.choice("connectivity", connectivity, ("4", "8")) == "8"
     strict = checks.flag("strict_diagonals", strict_diagonals)
+    sequences = lifelong_goals(goal_sequences, paths, goals, on_goal)
 
-    costs, last_seen = arrivals(paths, goals, on_goal)
+    costs, last_seen = arrivals(paths, goals, None if sequences else on_goal)
     faults = find_faults(grid, paths, diagonal, strict, last_seen)
     missed = None
     if goals is not None:
@@ -80,7 +85,7 @@ def validate_paths(
         missed = _mismatch("missed_goal", len(paths) - 1, ends, goals)
     wrong_start = None if starts is None else _mismatch("wrong_start", 0, paths[0], starts)
     first_error = wrong_start or _first_fault(faults, paths) or missed
-    return Verdict(
+    verdict = Verdict(
         ok=first_error is None,
         first_error=first_error,
         num_vertex_collisions=int(faults.counts[VERTEX_COLLISION]),
@@ -92,6 +97,23 @@ def validate_paths(
         sum_of_costs=int(costs.sum()),
         makespan=int(costs.max()),
     )
+    if sequences:
+        verdict["goals_reached"] = reached = int(sequences.reached_by(paths)[-1].sum())
+        verdict["throughput"] = reached / max(1, len(paths) - 1)
+    return verdict
+
+
+def lifelong_goals(
+    goal_sequences: object, paths: Array, goals: Array | None, on_goal: str | None
+) -> GoalSequences | None:
+    """The checked sequences for checked paths, if the task is a lifelong one."""
+    if goal_sequences is None:
+        if on_goal == "respawn":
+            raise SettingError("on_goal='respawn' needs the goal_sequences")
+        return None
+    checks.unused("with goal_sequences", goals=goals)
+    checks.choice("on_goal with goal_sequences", checks.given_or(on_goal, "respawn"), ["respawn"])
+    return GoalSequences.of(goal_sequences, paths.shape[1])
 
 
 def one_per_agent(name: str, value: ArrayLike | None, paths: Array) -> Array | None:
@@ -106,12 +128,14 @@ def one_per_agent(name: str, value: ArrayLike | None, paths: Array) -> Array | N
     return cells
 
 
-def arrivals(paths: Array, goals: Array | None, on_goal: str) -> tuple[Array, Array]:
+def arrivals(paths: Array, goals: Array | None, on_goal: str | None) -> tuple[Array, Array]:
     """Each agent's cost, and the last time at which it is on the map.
 
     An agent that misses its goal costs the whole plan. Without goals, its last cell is its goal.
     """
-    vanish = checks.choice("on_goal", on_goal, ("stay", "vanish")) == "vanish"
+    vanish = (
+        checks.choice("on_goal", checks.given_or(on_goal, "stay"), ("stay", "vanish")) == "vanish"
+    )
     if vanish and goals is None:
         raise SettingError("on_goal='vanish' needs the goals")
     costs = np.empty(paths.shape[1], np.int64)

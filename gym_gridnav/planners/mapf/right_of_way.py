@@ -1,0 +1,151 @@
+"""Who goes first in lifelong traffic, and who holds back. The numbers were found by trial.
+
+Nearest to its goal goes first, but three things count for more:
+
+- Leaving a dead end. Otherwise those who want to enter it shut the others in for good.
+- Being part of a stream. A door passes most if one direction keeps it until its queue is empty.
+- Waiting long, so that nobody starves.
+
+A packed crowd can hardly move at all. So when the team is much delayed, an agent holds back where
+it is if its route leads into a crowd. Those who have waited longest are let in first.
+"""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.grid.moves import has, offset, opposite, pop_direction
+from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.intrinsics import flat, unsigned
+from gym_gridnav.planners.mapf.board import Board
+from gym_gridnav.planners.mapf.guidance import STEP, Guides, way_from
+from gym_gridnav.planners.mapf.local_guidance import USUAL_URGENCY, Windows
+
+# In steps of distance to the goal:
+_FOR_A_STEP_WAITED, _FOR_A_STREAM, _FOR_LEAVING = 0.3, 500.0, 1e12
+_STREAM_URGENCY = 0.8  # the logarithm of how much more urgent an agent in a full stream is
+_STREAM_RATE, _DENSITY_RATE = np.float32(0.4), np.float32(0.05)  # the latest step's share of each
+_FAINTEST = np.float32(1e-6)  # Arithmetic on numbers that fade on towards zero gets very slow.
+# A crowd is a density above a limit, which falls from 1 as the team's delay grows.
+_LIMIT_FALL, _LOWEST_LIMIT, _LIMIT_FOR_THE_OLDEST = 0.3, 0.35, 0.3
+_DENSER_BY = 0.25  # than where the agent is, so that a crowd's own members do not hold back
+_LOOK_AHEAD, _LOOK_EVERY = 100, 4
+
+
+class Streets(NamedTuple):
+    streams: Array  # (cells, directions) how steadily agents have made progress by each move
+    density: Array  # (2, cells) of agents, smoothed over space and time; and scratch space
+    depth: Array  # (cells,) 0, or higher the deeper a cell is in a dead end
+
+    @classmethod
+    def of(cls, board: Board) -> Self:
+        cells = len(board.exits)
+        _find_dead_ends(board, depth := np.zeros(cells, np.int32), *np.zeros((2, cells), np.int32))
+        streams = np.zeros((cells, board.directions), np.float32)
+        return cls(streams, np.zeros((2, cells), np.float32), depth)
+
+
+@kernel
+def _find_dead_ends(board: Board, depth: Array, ways: Array, queue: Array) -> None:
+    """Peel off cells with only one way on, until only those on or between loops are left."""
+    count = 0
+    for cell in range(len(depth)):
+        for direction in range(board.directions):
+            ways[cell] += has(board.exits[cell], direction)
+        queue[count] = cell
+        count += ways[cell] == 1
+    for turn in range(len(depth)):
+        if turn == count:
+            break
+        depth[queue[turn]], remaining = len(depth) - turn, board.exits[queue[turn]]
+        while remaining:
+            direction, remaining = pop_direction(remaining)
+            queue[count] = other = queue[turn] + offset(direction, board.stride)
+            ways[other] -= 1
+            count += ways[other] == 1
+
+
+@helper
+def note_progress(streets: Streets, cell: int, direction: int) -> None:
+    streets.streams[cell, direction] += _STREAM_RATE
+
+
+@kernel
+def prioritise(
+    guides: Guides,
+    streets: Streets,
+    windows: Windows,
+    present: Array,
+    to_go: Array,
+    waited: Array,
+    trip: float,
+    t: int,
+    keys: Array,
+) -> None:
+    """Give each of the agents ``present`` a key, lowest first, and set the terms of its window.
+
+    ``to_go`` is the price of its way, ``waited`` the time since its last goal, and ``trip`` the
+    usual distance between goals.
+    """
+    board, total, oldest = guides.board, 0, 1
+    for agent in present:
+        total, oldest = total + waited[agent], max(oldest, waited[agent])
+    limit = max(_LOWEST_LIMIT, 1 - _LIMIT_FALL * total / len(present) / trip)
+    is_any_crowd = _update_density(guides, streets, present) > limit
+    for index in range(len(present)):
+        agent = present[index]
+        plan, cell, stream = windows.plans[agent], guides.starts[agent], 0.0
+        plan.insists, plan.holds = False, plan.holds and is_any_crowd
+        if cell != board.goals[agent]:
+            way = way_from(guides, agent, cell)
+            ahead = cell + offset(way, board.stride)
+            stream = streets.streams[cell, way] - streets.streams[ahead, opposite(way)]
+            plan.insists = streets.depth[ahead] < streets.depth[cell]
+        if is_any_crowd and (agent + t) % _LOOK_EVERY == 0:
+            own_limit = limit + _LIMIT_FOR_THE_OLDEST * waited[agent] / oldest
+            own_limit = max(own_limit, streets.density[0, cell] + _DENSER_BY)
+            plan.holds = _meets_a_crowd(guides, streets, agent, own_limit)
+        plan.urgency = int(USUAL_URGENCY * math.exp(_STREAM_URGENCY * stream))
+        usual = to_go[agent] / STEP - _FOR_A_STEP_WAITED * waited[agent] - _FOR_A_STREAM * stream
+        keys[index] = -_FOR_LEAVING - streets.depth[cell] if plan.insists else usual
+    streams = flat(streets.streams)
+    for index in range(len(streams)):
+        streams[index] *= (np.float32(1) - _STREAM_RATE) * np.float32(streams[index] > _FAINTEST)
+
+
+@helper
+def _update_density(guides: Guides, streets: Streets, present: Array) -> float:
+    """One step of diffusion along the grid's sides; returns the highest value under an agent."""
+    exits, stride, (density, spread) = (
+        guides.board.exits,
+        guides.board.stride,
+        (streets.density[0], streets.density[1]),
+    )
+    here, sums, open_ways = density[stride:-stride], spread[stride:-stride], exits[stride:-stride]
+    sums[:] = 0
+    for direction in range(4):
+        there = density[stride + offset(direction, stride) :]
+        for i in range(len(here)):
+            sums[i] += np.float32(open_ways[i] >> direction & 1) * (there[i] - here[i])
+    for i in range(len(here)):
+        kept = (np.float32(1) - _DENSITY_RATE) * np.float32(here[i] > _FAINTEST)
+        here[i] = kept * here[i] + (np.float32(1) - _DENSITY_RATE) * np.float32(0.2) * sums[i]
+    highest = 0.0
+    for agent in present:
+        density[guides.starts[agent]] += _DENSITY_RATE
+        highest = max(highest, density[guides.starts[agent]])
+    return highest
+
+
+@helper
+def _meets_a_crowd(guides: Guides, streets: Streets, agent: int, limit: float) -> bool:
+    cell = guides.starts[agent]
+    for _ in range(_LOOK_AHEAD):
+        if cell == guides.board.goals[agent]:
+            break
+        cell += offset(way_from(guides, agent, cell), guides.board.stride)
+        if streets.density[0, unsigned(cell)] > limit:
+            return True
+    return False
