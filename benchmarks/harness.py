@@ -25,6 +25,7 @@ PEERS = {
     "pogema": ["pogema==1.4.0"],
     "minigrid": ["minigrid==3.4.0", "mazelib==0.9.16"],
     "envpool": ["envpool==1.2.5"],
+    "minari": ["minari[create,hdf5]==0.6.0", "minigrid==3.4.0", "pillow"],
     "xminigrid": ["xminigrid==0.9.3"],
 }
 _VECTOR_STEPS = 64

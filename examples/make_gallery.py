@@ -14,8 +14,12 @@ from gym_gridnav.io.video import VideoWriter
 runpy.run_path(str(Path(__file__).with_name("sokoban.py")))  # registers it
 
 SIDE, CAPTION, MOST_FRAMES = 224, 30, 70
+# Goals lie beside the shelves and at the stations on the left.
+AISLE, PICKING, SHELVES = "$@@@@@@@@@@@@@@@@", "!@$$$$$$@$$$$$$@!", "!@######@######@!"
+WAREHOUSE = [AISLE, *[PICKING, SHELVES, PICKING, AISLE] * 4]
 # The id, its settings, the seed, and how many steps each frame stands for.
 GALLERY = {
+    "lifelong": ("gridnav/LifelongMAPF-v0", {"map": WAREHOUSE, "num_agents": 36}, 0, 1),
     "mapf": ("gridnav/MAPF-v0", {"map": "rooms", "size": 15, "num_agents": 20}, 0, 1),
     "maze": ("gridnav/Maze-v0", {"height_range": 10, "width_range": 10}, 3, 1),
     "key-door": ("gridnav/KeyDoorRandom-v0", {"size": 11, "rooms": 5, "keys": 3}, 1, 1),

@@ -1,5 +1,7 @@
 """The examples and the manual's code run as they are printed."""
 
+import importlib
+import itertools
 import re
 import runpy
 import sys
@@ -104,6 +106,23 @@ def test_tree_search(example):
 @pytest.mark.slow
 def test_ros_map(example):
     assert example("ros_map.py").startswith("success")
+
+
+@pytest.mark.slow
+def test_ppo_learns_and_follows_a_curriculum(example, workdir, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    for env_id in ("MAPF-v0", "MiniGrid-Empty-Random-5x5-v0"):
+        out = example("ppo.py", f"gridnav/{env_id}", "--seconds=0", "--levels=5", "--episodes=3")
+        assert ("real MiniGrid" in out) == ("MiniGrid" in env_id)
+    assert "test levels" in example("curriculum.py", "--seconds=0", "--levels=9")
+
+    ppo = importlib.import_module("ppo")
+    ppo.torch.manual_seed(0)
+    envs = ppo.make_envs("gridnav/Maze-v0", 256, height_range=2, width_range=2, max_steps=3)
+    agent = ppo.Agent(envs)
+    before = ppo.score(agent, envs, seed=0)
+    list(itertools.islice(ppo.train(agent, envs, 10**9, 1), 25))
+    assert before < 0.4 < 0.8 < ppo.score(agent, envs, seed=0)
 
 
 def test_monte_carlo(example):

@@ -10,7 +10,7 @@ import pytest
 
 from gym_gridnav import envs, evaluate
 from gym_gridnav.core.plain import Plain, adding
-from gym_gridnav.io import load_instance, load_level, load_paths
+from gym_gridnav.io import load_instance, load_level, load_paths, load_task
 from tests.helpers import ROOT, through_json
 
 STORED = ROOT / "tests" / "stored"
@@ -44,13 +44,28 @@ def test_a_state_goes_on_as_it_did(file):
     assert_kept(through_json(state.serialize()), stored["state"])
     env.set_state(state)
     assert_kept(through_json(env.state.serialize()), stored["state"])
+    # Version 1 drew later goals from a stream that all agents shared, so those have changed.
+    has_old_goals = "Lifelong" in stored["id"] and stored["state"]["version"] == 1
     for action, expected in zip(stored["actions"], stored["rewards"], strict=True):
+        if has_old_goals and (env.state.goals != state.goals).any():
+            return
         observation, reward, terminated, truncated, _ = env.step(action)
         assert reward == pytest.approx(expected)
         if terminated or truncated:
             observation, _ = env.reset()
     seen = gymnasium.spaces.flatten(env.observation_space, observation)
     np.testing.assert_allclose(seen, stored["last_observation"], atol=1e-6)
+
+
+def test_a_lifelong_task_and_a_dataset():
+    import minari
+
+    task = load_task(STORED / "unreleased" / "task.json")
+    assert [own.tolist() for own in task["goal_sequences"]] == [[[0, 3], [0, 0]], [[1, 1]]]
+    dataset = minari.MinariDataset(STORED / "unreleased" / "dataset")
+    env, episode = dataset.recover_environment(), dataset[0]
+    assert env.reset(seed=0)[1]["level"] == episode.infos["level"][0]
+    assert [env.step(action)[1] for action in episode.actions] == episode.rewards.tolist() != []
 
 
 def test_the_robots_objects(release):

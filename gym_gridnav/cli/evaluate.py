@@ -58,6 +58,7 @@ def evaluate(
     maps, agents = several("map", "maps"), several("k", "num_agents")
     for env in envs:
         check_names(env, [*settings, *["map"] * bool(maps), *["num_agents"] * bool(agents)])
+    is_usual = seeds is None and first_seed == 0
     with progress_bar("Evaluating") as progress:
         result = sweep.evaluate(
             policy,
@@ -66,8 +67,8 @@ def evaluate(
             envs=envs,
             maps=maps,
             agents=agents,
-            seeds=seeds
-            if first_seed == 0
+            seeds=None
+            if is_usual
             else range(first_seed, first_seed + (10 if seeds is None else seeds)),
             settings=settings,
             maps_dir=maps_dir,

@@ -8,12 +8,13 @@ from gym_gridnav.envs.registry import ENVIRONMENTS
 from gym_gridnav.evaluation import first_stamps
 from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.digests import digest_of, first_unknown
-from gym_gridnav.evaluation.importing import creator_of
+from gym_gridnav.evaluation.importing import creator_of, is_mapf
 from gym_gridnav.evaluation.tasks import Task
 
 # Raise a class's number when its rules, its defaults or its expert change. Its subclasses follow,
 # and all others are at 1.
-_REVISIONS = {"PlanEnv": 2, "MAPFEnv": 2}
+_REVISIONS = {"PlanEnv": 2}
+_MAPF_WITH_NEW_GOALS_OR_EXPERT = 2
 
 _VERSION = "v2"
 PATTERN = re.compile(rf"{_VERSION}(-[0-9a-f]{{11}}){{4}}-\d+r|{first_stamps.PATTERN.pattern}")
@@ -53,7 +54,8 @@ class Stamps:
                 **self._shared,
                 env=self._envs[task.name],
                 files=digest_of(sorted(x for x in task.settings.items() if x[0] != "num_agents")),
-                revision=f"{_revision(task)}r",  # The letter shows that the row is complete.
+                # The letter shows that the row is complete.
+                revision=f"{_revision(task, contestant)}r",
             )
             for key, task in self._tasks.items()
         }
@@ -95,7 +97,10 @@ def _env_digest(task: Task) -> str:
     return digest_of([task.spec.id, sorted(task.spec.kwargs.items()), task.spec.max_episode_steps])
 
 
-def _revision(task: Task) -> int:
+def _revision(task: Task, contestant: Contestant) -> int:
+    is_lifelong = {**task.spec.kwargs, **task.settings}.get("on_goal") == "respawn"
+    if is_mapf(task.spec) and (is_lifelong or contestant.policy == "expert"):
+        return _MAPF_WITH_NEW_GOALS_OR_EXPERT
     bases = getattr(creator_of(task.spec), "__mro__", ())
     return max((_REVISIONS.get(base.__name__, 1) for base in bases), default=1)
 

@@ -40,14 +40,14 @@ def read_drawing(drawing: str | Sequence[str]) -> Array:
 
 def read_drawn_lines(source: object, lines: Iterable[tuple[int, str]]) -> Array:
     """Each cell's mark, as its number."""
-    cells, width = bytearray(), 0
+    cells, width, first_at = bytearray(), 0, 0
     for number, line in lines:
         if not (row := line.strip()):
             continue
         if unknown := _UNKNOWN_MARK.search(row):
             cause = f"{unknown[0]!r} in column {unknown.start() + 1}, but a drawn map has only "
             raise FileFormatError.at(source, number, f"{cause}. (free), # (obstacle) and @ $ !")
-        width = width or len(row)
+        width, first_at = width or len(row), first_at or number * ("@" in row)
         if len(row) != width:
             cause = f"the row has {len(row)} cells, but the first has {width}"
             raise FileFormatError.at(source, number, cause)
@@ -55,9 +55,8 @@ def read_drawn_lines(source: object, lines: Iterable[tuple[int, str]]) -> Array:
         cells += row.encode().translate(_TO_CELLS)
     if not cells:
         raise FileFormatError(f"{source} is empty")
-    if STARTS in cells and not any(mark in cells for mark in (OBSTACLE, GOALS, NEITHER)):
-        raise FileFormatError(
-            f"{source} has only . and @, and @ is an obstacle to MovingAI but a start to POGEMA: "
-            "write # for an obstacle, or give the starts as start_cells"
-        )
+    if first_at and not any(mark in cells for mark in (OBSTACLE, GOALS, NEITHER)):
+        cause = "'@' could be POGEMA's start or MovingAI's obstacle, in a map with only . beside it"
+        advice = "write # for an obstacle, or give the starts as start_cells"
+        raise FileFormatError.at(source, first_at, f"{cause}: {advice}")
     return np.frombuffer(cells, np.uint8).reshape(-1, width)

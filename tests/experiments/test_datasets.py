@@ -16,8 +16,7 @@ CAKE = {"*": Tile("cake", (1, 2, 3), reward=5, vanishes=True)}
 
 
 @pytest.fixture(autouse=True)
-def folder(workdir, monkeypatch):
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(workdir / "datasets"))
+def folder(workdir):
     return workdir / "datasets"
 
 

@@ -88,8 +88,7 @@ def test_steps_agree_with_the_naive_rules(
             old, goals = goals, cells(env.state.goals)
             renewed = {i for i in agents if goals[i] != old[i]}
             reachable = naive.distances(grid, pos[0], choices, strict)
-            assert renewed == (home if len(reachable) > len(pos) else set())
-            assert len(set(goals)) == len(goals)
+            assert renewed == (home if len(reachable) > 1 else set())
             assert set(goals) <= reachable.keys()
             paid -= renewed
 

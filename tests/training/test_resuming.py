@@ -257,7 +257,7 @@ def old(name, doubt, **arguments):
     "stored",
     [
         old("level", None, policy="random", envs="KeyDoor", settings={"level": "level.txt"}),
-        old("map", "the environment", policy="expert", maps="siding.map", agents=2),
+        old("map", "rules", policy="expert", maps="siding.map", agents=2),
         old("robot", "rules", **ROBOT, settings={"max_steps": 5}),
         old("function", "len", policy="builtins:len", envs="Maze", settings={"max_steps": 5}),
     ],

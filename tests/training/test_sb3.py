@@ -121,7 +121,8 @@ def test_get_attr_gives_each_row_its_own_environments_value():
     assert rows.get_attr("num_agents") == [2] * 4
     masks = [method() for method in rows.get_attr("action_masks")]
     assert np.array_equal(masks, np.concatenate([env.action_masks() for env in singles]))
-    for name in ("observe", "frame", "engine", "unwrapped", "np_random", "np_random_seed"):
+    assert np.array_equal(rows.get_attr("observe")[3](), singles[1].observe())
+    for name in ("engine", "unwrapped", "np_random", "np_random_seed"):
         with pytest.raises(AttributeError, match="no separate environments"):
             rows.get_attr(name)
 

@@ -37,11 +37,17 @@ class Members:
 
     def set(self, env: int, name: str, value: Any) -> None:
         template = self._stages.stage_of(env).template
-        if isinstance(getattr(type(template), name, None), property):
+        declared = getattr(type(template), name, None)
+        is_unchangeable = (
+            declared.fset is None if isinstance(declared, property) else not hasattr(template, name)
+        )
+        if is_unchangeable and name in (template.known_settings() or ()):
+            raise SettingError(
+                f"{name} cannot be changed as an attribute; call configure({name}=...)"
+            )
+        if isinstance(declared, property):
             with self._standing_in(env, may_change=True):
                 setattr(template, name, value)
-        elif not hasattr(template, name) and name in (template.known_settings() or ()):
-            raise SettingError(f"setting {name} would do nothing; call configure({name}=...)")
         else:
             self._attributes[env][name] = value
 

@@ -40,7 +40,7 @@ class MAPFExpert(PlanFollower):
 
     def _prepare(self, env: int) -> tuple[Team, Moment]:
         world, team = self.simulation.world, self._teams.get(env)
-        is_shared = len(world.terrain.facts) < len(world.agents)
+        is_shared = isinstance(self.simulation.config.map, np.ndarray)
         if team is None or not is_shared:
             grid = world.terrain.grid(0 if is_shared else env)
             if team is None or not np.array_equal(grid, team.grid):

@@ -6,7 +6,7 @@ Each has a guide at traffic prices, and a short path around the others' along it
 
 import numpy as np
 
-from gym_gridnav.core.arrays import Array, Record, record_type
+from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.distances import distances_from
 from gym_gridnav.core.grid.moves import offset, pop_direction
 from gym_gridnav.core.jit.compiler import helper, kernel
@@ -26,12 +26,6 @@ _HINDRANCE = 7 * STEP // 16  # for being pushed on along the pusher's way
 _REROUTED_SHARE, _REROUTED_CELLS, _FIRST_REROUTED_CELLS = 0.1, 30_000, 10_000_000
 _SAMPLED_TRIPS = 8
 
-_TRIP = record_type(
-    to_go=np.int64,  # the price of its way
-    setback=np.int64,  # how far that is above the lowest so far
-    stalled=np.int64,  # steps since it was lowest
-)
-
 
 class LifelongPlanner:
     """What it does depends on the steps that it has seen, and on nothing else."""
@@ -41,25 +35,21 @@ class LifelongPlanner:
         routes = np.arange(agents + 2) * _USUAL_TRIP / self._trip
         tariff = Tariff(_ONCOMING_TOLL * np.sqrt(routes), _CROWD_TOLL * routes**2, 0)
         self._guides, self._windows = Guides.of(board, tariff, with_heights=True), Windows.of(board)
-        self._streets, self._trips = Streets.of(board), np.zeros(agents, _TRIP)
+        self._streets = Streets.of(board)
+        self._to_go = np.zeros(agents, np.int64)  # the price of each one's way
         self._advice = Advice(np.zeros((agents, WAIT + 1), np.int32), _HINDRANCE)
         self._turn: int | None = None  # the agent that is the next to reroute
-
-    @property
-    def stalled(self) -> Array:
-        """For each agent, the steps since it last came nearer to its goal than ever."""
-        return self._trips["stalled"]
 
     def advice(
         self, t: int, cells: Array, goals: Array, active: Array, waited: Array, rng: Array
     ) -> tuple[Array, Advice]:
         """The order and the advice for PIBT. ``waited`` is the time since each one's last goal."""
-        guides, trips, agent = self._guides, self._trips, 0
+        guides, to_go, agent = self._guides, self._to_go, 0
         while agent < len(cells):
-            agent = _catch_up(guides, self._streets, trips, cells, goals, active, agent)
+            agent = _catch_up(guides, self._streets, to_go, cells, goals, active, agent)
         self._take_turns()
         present = np.flatnonzero(active).astype(np.int32)
-        keys, to_go = np.empty(len(present)), trips["to_go"].copy()
+        keys = np.empty(len(present))
         prioritise(
             guides, self._streets, self._windows, present, to_go, waited, self._trip, t, keys
         )
@@ -69,14 +59,14 @@ class LifelongPlanner:
 
     def _take_turns(self) -> None:
         """At first everybody gets one, since the earliest routes saw none of the others."""
-        agents, first = len(self._trips), self._turn or 0
+        agents, first = len(self._to_go), self._turn or 0
         turns, cells = max(1, int(_REROUTED_SHARE * agents)), _REROUTED_CELLS
         if self._turn is None:
             turns, cells = agents, _FIRST_REROUTED_CELLS
         self._turn = first
         while cells > 0 and self._turn < first + turns:
             share = min(cells, CELLS_PER_CALL)
-            self._turn = _reroute_some(self._guides, self._trips, self._turn, first + turns, share)
+            self._turn = _reroute_some(self._guides, self._to_go, self._turn, first + turns, share)
             cells -= share
 
 
@@ -91,7 +81,7 @@ def _usual_trip(board: Board, cells: Array, goals: Array) -> float:
 def _catch_up(
     guides: Guides,
     streets: Streets,
-    trips: Record,
+    to_go: Array,
     cells: Array,
     goals: Array,
     active: Array,
@@ -102,25 +92,22 @@ def _catch_up(
     for agent in range(first, len(cells)):
         if searched > CELLS_PER_CALL:
             return agent
-        trip, old, cell = trips[agent], guides.starts[agent], cells[agent]
+        old, cell = guides.starts[agent], cells[agent]
         if not active[agent]:
             guidance.drop_route(guides, agent)
             continue
         move = WAIT if old == NOWHERE else move_between(board, old, cell)
         is_followed = (cell == old or move != WAIT) and guidance.is_guided(guides, agent, cell)
-        trip.stalled += 1
         if is_followed:
             rise = climb(guides, agent, old, cell)
-            trip.to_go, trip.setback = trip.to_go + rise, trip.setback + rise
+            to_go[agent] += rise
             if rise < 0:
                 note_progress(streets, old, move)
         is_new = old == NOWHERE or goals[agent] != board.goals[agent]
-        if is_new or trip.setback < 0 or cell == goals[agent]:
-            trip.setback = trip.stalled = 0
         if is_followed and not is_new and _is_inside_guide(guides, agent, cell):
             guidance.move_start(guides, agent, cell)
         else:
-            searched += _reroute(guides, trips, agent, cell, goals[agent])
+            searched += _reroute(guides, to_go, agent, cell, goals[agent])
     return len(cells)
 
 
@@ -134,15 +121,15 @@ def _is_inside_guide(guides: Guides, agent: int, cell: int) -> bool:
 
 
 @kernel
-def _reroute_some(guides: Guides, trips: Record, turn: int, last: int, cells: int) -> int:
+def _reroute_some(guides: Guides, to_go: Array, turn: int, last: int, cells: int) -> int:
     while turn < last and cells > 0:
-        agent, turn = turn % len(trips), turn + 1
+        agent, turn = turn % len(to_go), turn + 1
         if guides.starts[agent] != NOWHERE:
-            cells -= _reroute(guides, trips, agent, guides.starts[agent], guides.board.goals[agent])
+            cells -= _reroute(guides, to_go, agent, guides.starts[agent], guides.board.goals[agent])
     return turn
 
 
 @helper
-def _reroute(guides: Guides, trips: Record, agent: int, cell: int, goal: int) -> int:
-    searched, trips[agent].to_go = guidance.reroute(guides, agent, cell, goal, True)
+def _reroute(guides: Guides, to_go: Array, agent: int, cell: int, goal: int) -> int:
+    searched, to_go[agent] = guidance.reroute(guides, agent, cell, goal, True)
     return searched

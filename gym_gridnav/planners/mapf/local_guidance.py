@@ -22,8 +22,8 @@ WINDOW = 7
 USUAL_URGENCY = 16
 
 # These were found by trial. Conflicts are cheap in the first round, which lets agents claim their
-# best ways, and dear in the second, which makes one of each pair yield.
-_CONFLICT_COSTS = (38, 96)
+# best ways, and dear in the last, which makes one of each pair yield.
+_CONFLICT_COSTS = (30, 60, 110)
 _NEXT_STEP_TENTHS, _SWAP_TENTHS = 24, 15  # how much more such conflicts cost
 _WAITING, _RETREATING, _HOLDING = 25, 2 * STEP, 2 * STEP  # the least regret of each
 _TOLL_SHARE = 4  # A regret counts 1/4 of a move's toll; within the window, conflicts say the rest.
@@ -85,7 +85,7 @@ def advise(guides: Guides, windows: Windows, order: Array, ranks: Array, rng: Ar
             _mark(guides.board, windows, plan, 1)
     for agent in order:
         plan = windows.plans[agent]
-        _fill_regrets(guides, agent, plan.start, plan.holds and not plan.insists, windows.regrets)
+        _fill_regrets(guides, agent, plan.start, plan.holds, windows.regrets)
         for move in range(WAIT + 1):
             ranks[agent, move] = 4 * STEP + min(windows.regrets[move], 64 * STEP)
         if plan.length and not plan.insists:

@@ -4,10 +4,11 @@ Nearest to its goal goes first, but three things count for more:
 
 - Leaving a dead end. Otherwise those who want to enter it shut the others in for good.
 - Being part of a stream. A door passes most if one direction keeps it until its queue is empty.
-- Waiting long, so that nobody starves.
+- Having waited long.
 
 A packed crowd can hardly move at all. So when the team is much delayed, an agent holds back where
-it is if its route leads into a crowd. Those who have waited longest are let in first.
+it is if its route leads into a crowd. Those who have waited longest are let in first, and the
+very oldest always, so that nobody starves.
 """
 
 import math
@@ -29,8 +30,10 @@ _STREAM_URGENCY = 0.8  # the logarithm of how much more urgent an agent in a ful
 _STREAM_RATE, _DENSITY_RATE = np.float32(0.4), np.float32(0.05)  # the latest step's share of each
 _FAINTEST = np.float32(1e-6)  # Arithmetic on numbers that fade on towards zero gets very slow.
 # A crowd is a density above a limit, which falls from 1 as the team's delay grows.
-_LIMIT_FALL, _LOWEST_LIMIT, _LIMIT_FOR_THE_OLDEST = 0.3, 0.35, 0.3
-_DENSER_BY = 0.25  # than where the agent is, so that a crowd's own members do not hold back
+_LIMIT_FALL, _LOWEST_LIMIT, _LIMIT_FOR_THE_OLDEST = 0.22, 0.3, 0.2
+_DENSER_BY = 0.18  # than where the agent is, so that a crowd's own members do not hold back
+# An agent never holds back after waiting for this many trips, and this share of the longest wait.
+_STARVING_TRIPS, _STARVING_SHARE = 8, 0.8
 _LOOK_AHEAD, _LOOK_EVERY = 100, 4
 
 
@@ -103,13 +106,18 @@ def prioritise(
             ahead = cell + offset(way, board.stride)
             stream = streets.streams[cell, way] - streets.streams[ahead, opposite(way)]
             plan.insists = streets.depth[ahead] < streets.depth[cell]
-        if is_any_crowd and (agent + t) % _LOOK_EVERY == 0:
+        keys[index] = (
+            to_go[agent] / STEP - _FOR_A_STEP_WAITED * waited[agent] - _FOR_A_STREAM * stream
+        )
+        if plan.insists:
+            keys[index] = -_FOR_LEAVING - streets.depth[cell]
+        if plan.insists or waited[agent] > max(_STARVING_TRIPS * trip, _STARVING_SHARE * oldest):
+            plan.holds = False
+        elif is_any_crowd and (agent + t) % _LOOK_EVERY == 0:
             own_limit = limit + _LIMIT_FOR_THE_OLDEST * waited[agent] / oldest
             own_limit = max(own_limit, streets.density[0, cell] + _DENSER_BY)
             plan.holds = _meets_a_crowd(guides, streets, agent, own_limit)
         plan.urgency = int(USUAL_URGENCY * math.exp(_STREAM_URGENCY * stream))
-        usual = to_go[agent] / STEP - _FOR_A_STEP_WAITED * waited[agent] - _FOR_A_STREAM * stream
-        keys[index] = -_FOR_LEAVING - streets.depth[cell] if plan.insists else usual
     streams = flat(streets.streams)
     for index in range(len(streams)):
         streams[index] *= (np.float32(1) - _STREAM_RATE) * np.float32(streams[index] > _FAINTEST)

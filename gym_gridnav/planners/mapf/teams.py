@@ -20,8 +20,9 @@ from gym_gridnav.sim.mapf.config import STAY, VANISH, MAPFConfig
 # Users may leave the plan at every step, so each plan must be quick to make.
 _SEARCH_AGENT_STEPS = 2_000_000
 _MOST_REFINEMENTS = 100
-# A search takes over once nobody has made progress for so long, or one agent for so much longer.
-_STANDSTILL, _STALL_PER_AGENT = 6, 4
+# A search takes over once nobody has arrived for as long as it takes to cross the map and a few
+# steps more; or once one agent has waited several times as long as that and a step for each agent.
+_FEW_STEPS, _PATIENCE = 6, 4
 _MOST_DOUBLINGS = 5  # of its effort, and of the time until it is tried again
 _ARRAYS = ("terrain", "board", "traffic")
 
@@ -141,42 +142,42 @@ class LifelongTeam(Team):
             planner = self._planner = LifelongPlanner(self.board, now.cells, now.goals)
             self._plan, self._failures, self._next_search = None, 0, now.t
         rest = self._rest_of_plan(now)
-        if rest is None and now.active.any():
-            order, advice = planner.advice(
+        if rest is None and now.active.any() and (rest := self._rescue(now)) is None:
+            advice = planner.advice(
                 now.t, now.cells, now.goals, now.active, now.waited, now.new_rng()
             )
-            rest = self._rescue(now, planner.stalled)
-            rest = self._step(now, order, advice) if rest is None else rest
+            rest = self._step(now, *advice)
         self._last, self._answer = now, np.array([now.cells] * 2) if rest is None else rest
         return self._answer
 
     def _aimed_board(self, now: Moment) -> Board:
         return self.board  # Its flows are the planner's guides.
 
-    def _rescue(self, now: Moment, stalled: Array) -> Array | None:
-        """A plan that ends when the most stalled agent arrives or, failing that, any."""
-        if now.t < self._next_search or stalled.max() < _STANDSTILL:
+    def _rescue(self, now: Moment) -> Array | None:
+        """A plan that ends when the longest waiting agent arrives or, failing that, any."""
+        crossing = self.terrain.facts.item(0)[-1] + _FEW_STEPS
+        if now.t < self._next_search or now.waited.max() < crossing:
             return None
         present = np.flatnonzero(now.active)
-        cells, goals, stalled = now.cells[present], now.goals[present], stalled[present]
-        away = np.flatnonzero(cells != goals)
-        patience = _STANDSTILL + _STALL_PER_AGENT * len(present)
-        if not len(away) or (stalled[away].min() < _STANDSTILL and stalled.max() < patience):
-            return None
-        if len(np.unique(cells)) < len(cells):
+        cells, goals = now.cells[present], now.goals[present]
+        away, waited = np.flatnonzero(cells != goals), now.waited[present]
+        is_stuck = now.waited.min() >= crossing or waited.max() >= _PATIENCE * (
+            crossing + len(present)
+        )
+        if not (is_stuck and len(away)) or len(np.unique(cells)) < len(cells):
             return None
         board = Board.of(self.terrain, len(present))
         board.aim(goals, Budget())
         effort, distances = _SEARCH_AGENT_STEPS << self._failures >> 2, board.distances(cells)
         # One that vanishes may be what lets another through.
-        for awaited in [[stalled.argmax()], away][self.config.on_goal == VANISH :]:
+        for awaited in [[away[waited[away].argmax()]], away][self.config.on_goal == VANISH :]:
             plan = _search(board, cells, distances, now.new_rng(), effort, awaited)
             if plan is not None:
                 self._plan, self._planned = np.tile(now.cells, (len(plan), 1)), now
                 self._plan[:, present], self._failures = plan, 0
                 return self._plan
         self._failures = min(self._failures + 1, _MOST_DOUBLINGS)
-        self._next_search = now.t + (_STANDSTILL << self._failures)
+        self._next_search = now.t + (_FEW_STEPS << self._failures)
         return None
 
     def __getstate__(self) -> dict[str, Any]:
