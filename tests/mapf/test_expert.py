@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gym_gridnav import MAPFInstance
-from gym_gridnav.envs import MAPFEnv
+from gym_gridnav.envs import MAPFEnv, MazeEnv
 from tests.helpers import grid_of
 from tests.mapf import naive
 
@@ -125,6 +125,14 @@ def test_nobody_starves(settings, longest_wait):
         for t in range(1200):
             env.step(env.expert_action())
             assert t % 10 or t - env.state.last_on_goal.min() < longest_wait
+
+
+@pytest.mark.parametrize("on_goal", ["vanish", "respawn"])
+def test_agents_pass_each_other_in_a_maze_without_any_loop(on_goal):
+    maze = MazeEnv(12, 12, 0.9, observation="channels").reset(seed=0)[0][0]
+    env = MAPFEnv(map=maze, num_agents=20, on_goal=on_goal, max_steps=2000)
+    assert follow_expert(env)["is_success"]
+    assert env.state.t - env.state.last_on_goal.min() < 500
 
 
 @pytest.mark.slow

@@ -175,6 +175,9 @@ def _start_levels(
 @helper
 def _first_above(ascending: Array, value: float) -> int:
     """A binary search without branches, which random values would make unpredictable."""
+    guess = min(int(value), len(ascending) - 1)
+    if ascending[guess] > value and (guess == 0 or ascending[guess - 1] <= value):
+        return guess  # It is always right if the weights are equal.
     first, length = 0, len(ascending)
     while length > 1:
         half = length >> 1

@@ -2,7 +2,7 @@
 
 Nearest to its goal goes first, but three things count for more:
 
-- Leaving a dead end. Otherwise those who want to enter it shut the others in for good.
+- Being in a dead end, by the rules of ``dead_ends``.
 - Being part of a stream. A door passes most if one direction keeps it until its queue is empty.
 - Having waited long.
 
@@ -17,20 +17,27 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.grid.moves import has, offset, opposite, pop_direction
+from gym_gridnav.core.grid.moves import offset, opposite
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.jit.intrinsics import flat, unsigned
 from gym_gridnav.planners.mapf.board import Board
+from gym_gridnav.planners.mapf.dead_ends import (
+    LEAVING,
+    USUAL,
+    DeadEnds,
+    note_the_trapped,
+    standing_of,
+)
 from gym_gridnav.planners.mapf.guidance import STEP, Guides, way_from
 from gym_gridnav.planners.mapf.local_guidance import USUAL_URGENCY, Windows
 
 # In steps of distance to the goal:
-_FOR_A_STEP_WAITED, _FOR_A_STREAM, _FOR_LEAVING = 0.3, 500.0, 1e12
+_FOR_A_STEP_WAITED, _FOR_A_STREAM, _FOR_A_DEAD_END = 0.3, 500.0, 1e12
 _STREAM_URGENCY = 0.8  # the logarithm of how much more urgent an agent in a full stream is
 _STREAM_RATE, _DENSITY_RATE = np.float32(0.4), np.float32(0.05)  # the latest step's share of each
 _FAINTEST = np.float32(1e-6)  # Arithmetic on numbers that fade on towards zero gets very slow.
 # A crowd is a density above a limit, which falls from 1 as the team's delay grows.
-_LIMIT_FALL, _LOWEST_LIMIT, _LIMIT_FOR_THE_OLDEST = 0.22, 0.3, 0.2
+_LIMIT_FALL, _LOWEST_LIMIT, _LIMIT_FOR_THE_OLDEST = 0.22, 0.22, 0.2
 _DENSER_BY = 0.18  # than where the agent is, so that a crowd's own members do not hold back
 # An agent never holds back after waiting for this many trips, and this share of the longest wait.
 _STARVING_TRIPS, _STARVING_SHARE = 8, 0.8
@@ -40,34 +47,13 @@ _LOOK_AHEAD, _LOOK_EVERY = 100, 4
 class Streets(NamedTuple):
     streams: Array  # (cells, directions) how steadily agents have made progress by each move
     density: Array  # (2, cells) of agents, smoothed over space and time; and scratch space
-    depth: Array  # (cells,) 0, or higher the deeper a cell is in a dead end
+    ends: DeadEnds
 
     @classmethod
     def of(cls, board: Board) -> Self:
         cells = len(board.exits)
-        _find_dead_ends(board, depth := np.zeros(cells, np.int32), *np.zeros((2, cells), np.int32))
         streams = np.zeros((cells, board.directions), np.float32)
-        return cls(streams, np.zeros((2, cells), np.float32), depth)
-
-
-@kernel
-def _find_dead_ends(board: Board, depth: Array, ways: Array, queue: Array) -> None:
-    """Peel off cells with only one way on, until only those on or between loops are left."""
-    count = 0
-    for cell in range(len(depth)):
-        for direction in range(board.directions):
-            ways[cell] += has(board.exits[cell], direction)
-        queue[count] = cell
-        count += ways[cell] == 1
-    for turn in range(len(depth)):
-        if turn == count:
-            break
-        depth[queue[turn]], remaining = len(depth) - turn, board.exits[queue[turn]]
-        while remaining:
-            direction, remaining = pop_direction(remaining)
-            queue[count] = other = queue[turn] + offset(direction, board.stride)
-            ways[other] -= 1
-            count += ways[other] == 1
+        return cls(streams, np.zeros((2, cells), np.float32), DeadEnds.of(board))
 
 
 @helper
@@ -97,20 +83,22 @@ def prioritise(
         total, oldest = total + waited[agent], max(oldest, waited[agent])
     limit = max(_LOWEST_LIMIT, 1 - _LIMIT_FALL * total / len(present) / trip)
     is_any_crowd = _update_density(guides, streets, present) > limit
+    note_the_trapped(guides, streets.ends, present, waited)
     for index in range(len(present)):
         agent = present[index]
         plan, cell, stream = windows.plans[agent], guides.starts[agent], 0.0
-        plan.insists, plan.holds = False, plan.holds and is_any_crowd
+        standing = standing_of(guides, streets.ends, agent)
+        plan.insists, plan.holds = standing != USUAL, plan.holds and is_any_crowd
         if cell != board.goals[agent]:
             way = way_from(guides, agent, cell)
             ahead = cell + offset(way, board.stride)
             stream = streets.streams[cell, way] - streets.streams[ahead, opposite(way)]
-            plan.insists = streets.depth[ahead] < streets.depth[cell]
         keys[index] = (
             to_go[agent] / STEP - _FOR_A_STEP_WAITED * waited[agent] - _FOR_A_STREAM * stream
         )
         if plan.insists:
-            keys[index] = -_FOR_LEAVING - streets.depth[cell]
+            among_equals = streets.ends.size[cell] if standing == LEAVING else -waited[agent]
+            keys[index] = among_equals - _FOR_A_DEAD_END * standing
         if plan.insists or waited[agent] > max(_STARVING_TRIPS * trip, _STARVING_SHARE * oldest):
             plan.holds = False
         elif is_any_crowd and (agent + t) % _LOOK_EVERY == 0:
