@@ -2,6 +2,7 @@ PYTHON ?= python3
 # The tests train with Stable-Baselines3. Any build of PyTorch will do; the CPU one is smallest.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n 2 --dist worksteal
 OLDEST_GYMNASIUM := gymnasium==1.2.0
 # Long tests that only the first run needs, since quicker ones reach the same code.
 ONCE := (same_distribution or stock_one and AisleTurn)
@@ -14,10 +15,11 @@ demo: .venv/installed
 # The second run makes compiled code check every index; it leaves out what starts new processes.
 # The third puts the oldest Gymnasium, and the original pygame, in front of those installed.
 test: lint .oldest/installed
-	$(BIN)/pytest -q -n 2
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m "not slow" -k "not $(ONCE)"
-	PYTHONPATH=$(CURDIR)/.oldest $(BIN)/pytest -q -n 2 tests/test_contract.py tests/test_docs.py \
-		tests/test_play.py tests/test_recording.py -k "not (expert or trains or copies or commands or $(ONCE))"
+	$(PYTEST)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" -k "not $(ONCE)"
+	PYTHONPATH=$(CURDIR)/.oldest $(PYTEST) tests/test_contract.py tests/test_docs.py \
+		tests/test_play.py tests/test_recording.py tests/experiments/test_curricula.py \
+		-k "not (expert or trains or copies or commands or $(ONCE))"
 
 test-install:
 	tests/installed/run $(PYTHON) $(OLDEST_GYMNASIUM)
@@ -45,8 +47,8 @@ gallery: .venv/installed
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install -q "$(TORCH)"
-	$(BIN)/pip install -q -e ".[dev]"
+	$(BIN)/pip install -q --no-compile "$(TORCH)"
+	$(BIN)/pip install -q --no-compile -e ".[dev]"
 	touch $@
 
 .oldest/installed: .venv/installed

@@ -9,10 +9,6 @@ class SettingError(GridnavError):
     """An argument has the wrong type or value."""
 
 
-class NotCompiledError(SettingError, AttributeError):
-    """A game in plain Python was asked for what only a compiled one has."""
-
-
 class ActionError(GridnavError):
     """An action is outside the action space. The state is untouched."""
 

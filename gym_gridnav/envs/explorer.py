@@ -51,6 +51,7 @@ class ExplorerEnv(NavigationEnv):
     """
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20, "real_time": True}
+    simulation: ExplorerSimulation
 
     def __init__(
         self,
@@ -124,8 +125,8 @@ class ExplorerEnv(NavigationEnv):
             any_size=levels is not None and grid is None,
         )
         self.follow = checks.flag("follow", follow)
-        self._explorer = ExplorerSimulation(self.config, 1)
-        super().__init__(CompiledEngine(self._explorer), render_mode, levels=levels, **shared)
+        engine = CompiledEngine(ExplorerSimulation(self.config, 1))
+        super().__init__(engine, render_mode, levels=levels, **shared)
 
     def new_expert(self) -> Callable[[ExplorerState], int]:
         return ExplorerExpert(self.config)
@@ -141,4 +142,4 @@ class ExplorerEnv(NavigationEnv):
         return "home" if info["is_success"] else "hit a wall" if info["bumped"] else "battery flat"
 
     def _scene(self) -> Scene:
-        return self._explorer.scene(0, self.follow)
+        return self.simulation.scene(0, self.follow)

@@ -98,7 +98,6 @@ class KeyDoorEnv(GameEnv):
         if levels is not None:
             levels = checked_levels(levels, KeyDoorState, lambda x: _start_of(x, tiles, legend))
             shape = largest(each.tiles.shape for each in levels)
-        self.legend = dict(tiles)
         if checks.flag("blocking_walls", blocking_walls):
             tiles["W"] = replace(tiles["W"], blocks=True)
         if checks.flag("key_reward", key_reward):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,6 +68,7 @@ class MAPFEnv(NavigationEnv):
         levels: instances or snapshots to start from. They decide the maps and the number of agents.
     """
 
+    simulation: MAPFSimulation
     batch_expert = MAPFExpert
     highlighted: int | None = None  # an agent that pictures should point out
 
@@ -157,7 +158,7 @@ class MAPFEnv(NavigationEnv):
         starts, count = self.state.pos, checks.integer("goals_each", goals_each, 1)
         return {
             "starts": starts,
-            "goal_sequences": cast(MAPFSimulation, self.simulation).coming_goals(0, count),
+            "goal_sequences": self.simulation.coming_goals(0, count),
         }
 
     def _action_steps(self) -> dict[Step, Array]:

@@ -18,7 +18,7 @@ from gym_gridnav.envs.engine.step_limit import step_limit
 from gym_gridnav.envs.minigrid_ids import GROUPS
 from gym_gridnav.planners.minigrid.expert import MiniGridExpert
 from gym_gridnav.sim.minigrid.cells import COLOURS, EMPTY, KINDS
-from gym_gridnav.sim.minigrid.scene import state_scene, view_scene
+from gym_gridnav.sim.minigrid.scene import view_scene
 from gym_gridnav.sim.minigrid.simulation import MiniGridSimulation
 from gym_gridnav.sim.minigrid.state import DODGE, OBSERVATIONS, MiniGridConfig, MiniGridState
 from gym_gridnav.sim.minigrid.tasks import TASKS
@@ -85,6 +85,7 @@ class MiniGridEnv(NavigationEnv):
 
     metadata = {**NavigationEnv.metadata, "render_fps": 10}
     actions = Actions
+    simulation: MiniGridSimulation
     batch_expert = MiniGridExpert
 
     def __init__(
@@ -170,11 +171,9 @@ class MiniGridEnv(NavigationEnv):
         return [keys.Control(each.name, each.value, tuple(zip(_KEYS[each]))) for each in usable]
 
     def _scene(self) -> Scene:
-        engine: Any = self.engine
-        state, view = engine.snapshot(), engine.simulation.view(0)
-        return (
-            view_scene(state, view) if self.agent_pov else state_scene(state, view, self.highlight)
-        )
+        if self.agent_pov:
+            return view_scene(self.simulation.snapshot(0), self.simulation.view(0))
+        return self.simulation.scene(0, self.highlight)
 
 
 def _holding(config: MiniGridConfig, levels: Sequence[MiniGridState]) -> MiniGridConfig:

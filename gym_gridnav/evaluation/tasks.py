@@ -78,8 +78,8 @@ def without_files(env: Any, settings: dict[str, Any]) -> dict[str, Any]:
     if settings.get("levels") is not None:
         rest = {k: v for k, v in settings.items() if k not in ("map", "scen", "offset", "density")}
         if isinstance(env, KeyDoorEnv):  # The tiles of loaded levels are not in their snapshots.
-            rest["legend"] = env.legend
-        return rest | {"levels": list(env.levels)}
+            rest["legend"] = dict(env.config.legend)
+        return rest | {"levels": list(env.engine.levels)}
     if isinstance(env, MAPFEnv) and env.config.instance is not None:
         rest = {k: v for k, v in settings.items() if k not in ("map", "scen", "offset")}
         return rest | {"instance": env.config.instance}

@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode
 from examples import sokoban  # noqa: F401
 from gym_gridnav import draw_levels
 from gym_gridnav.adapters.pettingzoo import parallel_env
-from gym_gridnav.envs import MazeEnv
+from gym_gridnav.envs import BeaconEnv, MazeEnv
 from tests.helpers import assert_same
 
 MAZE, MAPF = "gridnav/Maze-v0", "gridnav/MAPF-v0"
@@ -105,6 +105,18 @@ def test_positional_settings_and_gymnasiums_limit_are_kept():
         assert env.max_steps == limit
     with pytest.raises(ValueError, match="compiled"):
         gymnasium.make_vec("gridnav/Beacon-v0", 2).configure(size=3)
+
+
+def test_a_python_game_may_use_these_names_for_its_own_ends():
+    class Staged(BeaconEnv):
+        def __init__(self):
+            self.levels = self.arguments = self.simulation = "mine"
+            super().__init__()
+
+    env = Staged()
+    env.reset()
+    env.step(env.expert_action())
+    assert env.levels == env.arguments == env.simulation == "mine"
 
 
 def test_calls_and_attributes_reach_each_environment():

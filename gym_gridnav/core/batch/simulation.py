@@ -99,10 +99,8 @@ class Simulation(ABC, Generic[Config, State]):
             vars(self).pop("advance", None)
             self.levels, self.reset_options = levels, {"level": levels.checked_option}
             self.info_arrays = {**self.info_arrays, "level": levels.current}
-            self.info_keys, self.results = (
-                (*self.info_keys, "level"),
-                [*self.results, levels.current],
-            )
+            self.info_keys = (*self.info_keys, "level")
+            self.results.append(levels.current)
 
     def level_set(self) -> Levels:
         if self.levels is None:

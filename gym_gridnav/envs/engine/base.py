@@ -14,8 +14,7 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.levels import ORDERS, checked_levels
 from gym_gridnav.core.batch.simulation import Simulation
-from gym_gridnav.core.errors import NotCompiledError, SettingError
-from gym_gridnav.core.immutable import SharedTuple
+from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.guard import Guarded, exclusive, second_thread_error
@@ -45,7 +44,8 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 5}
     batch_expert: ClassVar[type[BatchExpert]]  # or else, override ``new_expert``
 
-    arguments: Arguments | None = None
+    simulation: Simulation[Any, Any]  # only where the rules are compiled
+    _arguments: Arguments | None = None
     # Made on first use, and left out of copies.
     _renderer: "Renderer | None" = None
     _window: "Viewer | None" = None
@@ -54,7 +54,7 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
 
     def __new__(cls, *positional: Any, **named: Any) -> Self:
         env = super().__new__(cls)
-        env.arguments = Arguments(positional, named)
+        env._arguments = Arguments(positional, named)
         return env
 
     def __init__(
@@ -70,16 +70,18 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
         if render_mode is not None:
             checks.choice("render_mode", render_mode, self.metadata["render_modes"])
         self.engine, self.render_mode = engine, render_mode
-        if not isinstance(engine, CompiledEngine):
-            checks.unused("with a game whose rules are not compiled", levels=levels)
-            self.arguments = None
-        self.levels: tuple[Any, ...] | None = None  # as snapshots
         if levels is None:
             checks.unused("without levels", level_order=level_order)
-        elif isinstance(engine, CompiledEngine):
+        if isinstance(engine, CompiledEngine):
+            self.simulation = engine.simulation
             order = checks.choice("level_order", checks.given_or(level_order, "random"), ORDERS)
-            self.levels = SharedTuple(checked_levels(levels, engine.simulation.state_type))
-            engine.start_from(self.levels, cycles=order == "cycle")
+            if levels is not None:
+                engine.start_from(
+                    checked_levels(levels, self.simulation.state_type), order == "cycle"
+                )
+        else:
+            checks.unused("with a game whose rules are not compiled", levels=levels)
+            self._arguments = None
         if checks.flag("flatten", flatten):
             engine.flatten()
         self.observation_space, self.action_space = engine.observation_space, engine.action_space
@@ -196,7 +198,7 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
 
     def changed(self, **settings: Any) -> Self:
         """A new environment with these settings in place of this one's, and the same spaces."""
-        if self.arguments is None:
+        if self._arguments is None:
             raise SettingError(
                 "only a compiled environment that was made from settings can change them"
             )
@@ -204,7 +206,7 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
         for name in settings.keys() - known:
             raise SettingError(f"there is no setting {name!r}; there are {', '.join(known)}")
         other = type(self).__new__(type(self))
-        other.arguments = arguments = self.arguments.changed(type(self), settings)
+        other._arguments = arguments = self._arguments.changed(type(self), settings)
         other.__init__(*arguments.positional, **arguments.named)  # type: ignore[misc]
         for name in ("observation_space", "action_space"):
             if (new := getattr(other, name)) != (old := getattr(self, name)):
@@ -216,7 +218,7 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
 
     def known_settings(self) -> list[str] | None:
         """The names that the constructor takes; None if there is no telling."""
-        return setting_names(type(self), self.arguments.named if self.arguments else {})
+        return setting_names(type(self), self._arguments.named if self._arguments else {})
 
     def _become(self, other: "NavigationEnv") -> None:
         other.simulation.take_over(self.simulation, np.ones(1, np.bool_))
@@ -226,13 +228,9 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
     @exclusive
     def set_level_weights(self, weights: ArrayLike) -> None:
         """From the next reset on, pick each of the ``levels`` in proportion to its weight."""
-        (self._successor or self).simulation.level_set().set_weights(weights)
-
-    @property
-    def simulation(self) -> Simulation[Any, Any]:
         if not isinstance(self.engine, CompiledEngine):
-            raise NotCompiledError("this needs a game whose rules are compiled")
-        return self.engine.simulation
+            raise SettingError("only a compiled environment has levels")
+        (self._successor or self).simulation.level_set().set_weights(weights)
 
     def controls(self) -> list[Control]:
         """The keyboard layout."""

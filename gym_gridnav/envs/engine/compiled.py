@@ -14,6 +14,7 @@ from gym_gridnav.core.batch.levels import LevelBank, Levels
 from gym_gridnav.core.batch.loop import OUTCOME, RESET, STEP
 from gym_gridnav.core.batch.simulation import Simulation
 from gym_gridnav.core.batch.snapshot import Snapshot
+from gym_gridnav.core.immutable import SharedTuple
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine import spaces
 from gym_gridnav.envs.engine.interface import Engine, Transition
@@ -26,6 +27,7 @@ class CompiledEngine(Engine):
     """A batch of one."""
 
     batchable = True  # whether the simulation alone gives the same results
+    levels: tuple[Snapshot, ...] = ()
 
     def __init__(self, simulation: Simulation[Any, Any]) -> None:
         self.simulation = simulation
@@ -41,6 +43,7 @@ class CompiledEngine(Engine):
 
     def start_from(self, states: Sequence[Snapshot], cycles: bool) -> None:
         """Before the first reset: take each episode's start from these."""
+        self.levels = SharedTuple(states)
         self.simulation.extend(Levels(LevelBank.of(self.simulation, states, cycles), 1), None)
 
     @functools.cached_property

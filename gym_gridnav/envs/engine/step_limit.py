@@ -11,11 +11,11 @@ from gym_gridnav.envs.engine.settings import Arguments
 
 def step_limit(env: Any, max_steps: object) -> int | None:
     """For a constructor: ``max_episode_steps`` if the user gave only that, else ``max_steps``."""
-    arguments = getattr(env, "arguments", None) or Arguments()
+    arguments = getattr(env, "_arguments", None) or Arguments()
     asked = checks.given_or(arguments.episode_limit, _gymnasiums_limit(env))
     if asked is None or (arguments.episode_limit and arguments.named.get("max_steps") is not None):
         return None if max_steps is None else checks.integer("max_steps", max_steps, 1)
-    env.arguments = replace(arguments, episode_limit=asked)
+    env._arguments = replace(arguments, episode_limit=asked)
     return checks.integer("max_episode_steps", asked, 1)
 
 

@@ -38,7 +38,9 @@ _STREAM_RATE, _DENSITY_RATE = np.float32(0.4), np.float32(0.05)  # the latest st
 _FAINTEST = np.float32(1e-6)  # Arithmetic on numbers that fade on towards zero gets very slow.
 # A crowd is a density above a limit, which falls from 1 as the team's delay grows.
 _LIMIT_FALL, _LOWEST_LIMIT, _LIMIT_FOR_THE_OLDEST = 0.22, 0.22, 0.2
-_DENSER_BY = 0.18  # than where the agent is, so that a crowd's own members do not hold back
+# It must also be denser than where the agent is, so that a crowd's own members do not hold back:
+# by this much, and by less under a very low limit.
+_DENSER_BY, _DENSER_BY_FOR_THE_LIMIT = 0.18, 0.65
 # An agent never holds back after waiting for this many trips, and this share of the longest wait.
 _STARVING_TRIPS, _STARVING_SHARE = 8, 0.8
 _LOOK_AHEAD, _LOOK_EVERY = 100, 4
@@ -82,6 +84,7 @@ def prioritise(
     for agent in present:
         total, oldest = total + waited[agent], max(oldest, waited[agent])
     limit = max(_LOWEST_LIMIT, 1 - _LIMIT_FALL * total / len(present) / trip)
+    denser_by = min(_DENSER_BY, _DENSER_BY_FOR_THE_LIMIT * limit)
     is_any_crowd = _update_density(guides, streets, present) > limit
     note_the_trapped(guides, streets.ends, present, waited)
     for index in range(len(present)):
@@ -103,7 +106,7 @@ def prioritise(
             plan.holds = False
         elif is_any_crowd and (agent + t) % _LOOK_EVERY == 0:
             own_limit = limit + _LIMIT_FOR_THE_OLDEST * waited[agent] / oldest
-            own_limit = max(own_limit, streets.density[0, cell] + _DENSER_BY)
+            own_limit = max(own_limit, streets.density[0, cell] + denser_by)
             plan.holds = _meets_a_crowd(guides, streets, agent, own_limit)
         plan.urgency = int(USUAL_URGENCY * math.exp(_STREAM_URGENCY * stream))
     streams = flat(streets.streams)

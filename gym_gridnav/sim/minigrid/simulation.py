@@ -100,8 +100,8 @@ class MiniGridSimulation(Simulation[MiniGridConfig, MiniGridState]):
         _view(self.world, env, image)
         return image
 
-    def scene(self, env: int) -> Scene:
-        return state_scene(self.snapshot(env), self.view(env), highlight=True)
+    def scene(self, env: int, highlight: bool = True) -> Scene:
+        return state_scene(self.snapshot(env), self.view(env), highlight)
 
     def text(self, env: int) -> str:
         return state_text(self.snapshot(env))
