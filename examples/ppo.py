@@ -1,10 +1,10 @@
 """PPO in one file, for any id with discrete actions. It uses a GPU if there is one.
 
-    python examples/ppo.py gridnav/MiniGrid-DoorKey-8x8-v0 --levels 5000 --seconds 110
+    python examples/ppo.py gridnav/MiniGrid-DoorKey-8x8-v0 --levels 5000
     python examples/ppo.py gridnav/Maze-v0 --settings '{"observation": "window"}'
 
 The simulator is nearly free, so the time goes to the network. It pays to keep that small, and to
-learn from each sample only once.
+learn from each sample only twice.
 """
 
 import argparse
@@ -22,15 +22,22 @@ import gym_gridnav
 from gym_gridnav.adapters.features import with_features
 from gym_gridnav.adapters.minigrid import state_of
 
-ENVS, STEPS, EPOCHS, MINIBATCHES = 256, 32, 1, 8
-LEARNING_RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 2e-3, 0.99, 0.95, 0.2, 0.01
-WIDTH = 64
-LEAST_SPREAD = 0.02  # Until the first reward, advantages are noise, and must not be scaled up.
+ENVS, STEPS, EPOCHS, MINIBATCHES = 128, 32, 2, 8
+LEARNING_RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 1e-3, 0.97, 0.95, 0.2, 0.01
+WIDTH = 32
+LEAST_SPREAD = 0.01  # Until the first reward, advantages are noise, and must not be scaled up.
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def tensor(array):
     return torch.as_tensor(array, device=DEVICE)
+
+
+def layer(inputs, outputs, gain):
+    linear = nn.Linear(inputs, outputs)
+    nn.init.orthogonal_(linear.weight, gain)
+    nn.init.zeros_(linear.bias)
+    return linear
 
 
 class Agent(nn.Module):
@@ -39,17 +46,19 @@ class Agent(nn.Module):
     def __init__(self, envs):
         super().__init__()
         self.none = int(envs.single_action_space.n)  # the last action, at an episode's start
-        self.see = nn.Linear(envs.single_observation_space.shape[0], WIDTH)
-        self.recall = nn.Embedding(self.none + 1, WIDTH)
-        self.think = nn.Sequential(nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU())
-        self.decide = nn.Linear(WIDTH, self.none + 1)  # a logit for each action, and the value
+        # The actor and the critic each have half of this layer, and share nothing.
+        self.see = layer(envs.single_observation_space.shape[0], 2 * WIDTH, 1.4)
+        self.recall = nn.Embedding(self.none + 1, 2 * WIDTH)
         nn.init.normal_(self.recall.weight, std=0.3)
-        nn.init.normal_(self.decide.weight, std=0.001)
+        self.actor = nn.Sequential(
+            layer(WIDTH, WIDTH, 1.4), nn.Tanh(), layer(WIDTH, self.none, 0.01)
+        )
+        self.critic = nn.Sequential(layer(WIDTH, WIDTH, 1.4), nn.Tanh(), layer(WIDTH, 1, 1))
         self.to(DEVICE)
 
     def forward(self, seen, last):
-        out = self.decide(self.think(self.see(seen) + self.recall(last)))
-        return out[:, :-1].log_softmax(1), out[:, -1]
+        for_actor, for_critic = (self.see(seen) + self.recall(last)).tanh().chunk(2, 1)
+        return self.actor(for_actor).log_softmax(1), self.critic(for_critic)[:, 0]
 
     @torch.no_grad()
     def act(self, seen, last):

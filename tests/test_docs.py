@@ -121,7 +121,7 @@ def test_ppo_learns_and_follows_a_curriculum(example, workdir, monkeypatch):
     envs = ppo.make_envs("gridnav/Maze-v0", 256, height_range=2, width_range=2, max_steps=3)
     agent = ppo.Agent(envs)
     before = ppo.score(agent, envs, seed=0)
-    list(itertools.islice(ppo.train(agent, envs, 10**9, 1), 25))
+    list(itertools.islice(ppo.train(agent, envs, 10**9, 1), 20))
     assert before < 0.4 < 0.8 < ppo.score(agent, envs, seed=0)
 
 

@@ -160,15 +160,18 @@ class NativeVecEnv(VecEnv):
             self._returns[row] = self._lengths[row] = 0
 
     def _row_infos(self, batched: dict[str, Any], rows: list[int] | None = None) -> Infos:
-        infos: Infos = [{} for _ in rows or range(self.num_envs)]
+        infos: Infos = []
         is_shared = self.batch is not self._envs  # A dict for each agent must stay small.
         for key in self._envs.simulation.info_keys:
-            if key in batched and (not is_shared or key in ("is_success", "level")):
-                values = batched[key] if rows is None else batched[key][rows]
-                for info, value in zip(
-                    infos, values.tolist() if values.ndim == 1 else values, strict=True
-                ):
-                    info[key] = value
+            if key not in batched or (is_shared and key not in ("is_success", "level")):
+                continue
+            values = batched[key] if rows is None else batched[key][rows]
+            values = values.tolist() if values.ndim == 1 else values
+            if not infos:  # Every environment reports is_success.
+                infos = [{key: value} for value in values]
+                continue
+            for info, value in zip(infos, values, strict=True):
+                info[key] = value
         return infos
 
     def env_method(

@@ -204,11 +204,12 @@ class Simulation(ABC, Generic[Config, State]):
         finally:
             target[:] = usual
 
-    def _basics(self, env: int) -> dict[str, Any]:
-        """The fields that every snapshot has."""
+    def _snapshot_with(self, env: int, **fields: Any) -> State:
+        """From the family's own fields."""
         t, _, terminated = self.read_episode(env * self.world.episode.itemsize)[:3]
         level = NO_LEVEL if self.levels is None else self.levels.current.item(env)
-        return {"t": t, "terminated": terminated, "rng": self.world.rng.item(env), "level": level}
+        basics = {"t": t, "terminated": terminated, "rng": self.world.rng.item(env), "level": level}
+        return self.state_type.of_fields(basics | fields)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Going through snapshots keeps pickles small, and gives the kernels freshly made arrays.

@@ -86,11 +86,18 @@ class Snapshot(Plain):
         metadata={"check": lambda name, value, _: checks.integer(name, value, NO_LEVEL)},
     )
 
+    @classmethod
+    def of_fields(cls, fields: dict[str, Any]) -> Self:
+        """From all of them. A frozen dataclass's own constructor is several times as slow."""
+        state = object.__new__(cls)
+        vars(state).update(fields)
+        return state
+
     def checked(self, **lengths: int) -> Self:
         """This snapshot with every field of its declared type, and its axes of ``lengths``."""
         values, by_name = vars(self), self._field_checks().items()
         try:
-            return type(self)(**{x: check(x, values[x], lengths) for x, check in by_name})
+            return self.of_fields({x: check(x, values[x], lengths) for x, check in by_name})
         except SettingError as error:
             raise StateError(f"the state's {error}") from None
 
@@ -98,9 +105,10 @@ class Snapshot(Plain):
         self, shape: tuple[int, int], grid: str, may_be_smaller: bool, **lengths: int
     ) -> Self:
         """``checked``, with the field named ``grid`` as large as ``shape``, or perhaps smaller."""
-        axes = self.__dataclass_fields__[grid].metadata["axes"][:2]
         if not may_be_smaller:
-            return self.checked(**dict(zip(axes, shape, strict=True)), **lengths)
+            axes = self.__dataclass_fields__[grid].metadata["axes"]
+            lengths[axes[0]], lengths[axes[1]] = shape
+            return self.checked(**lengths)
         state = self.checked(**lengths)
         found = getattr(state, grid).shape
         if not (0 < found[0] <= shape[0] and 0 < found[1] <= shape[1]):

@@ -29,6 +29,7 @@ class SharedPolicyEnv(VectorEnv[Any, Any, Any]):
             raise SettingError("shared_policy is for the MAPF environments")
         self.teams, self.num_agents = teams, teams.simulation.config.num_agents
         self.num_envs = teams.num_envs * self.num_agents
+        self._everyone = np.ones(self.num_envs, np.bool_)
         self.metadata, self.render_mode = teams.metadata, teams.render_mode
         self.single_observation_space = one_agents_view(teams.single_observation_space)
         self.single_action_space = action_space(teams.simulation.config.actions.for_agents())
@@ -134,6 +135,8 @@ class SharedPolicyEnv(VectorEnv[Any, Any, Any]):
                 for env in np.flatnonzero(infos["_final_obs"]).tolist():
                     for row, view in enumerate(values[env], env * self.num_agents):
                         views[row] = view
+            elif key[0] == "_" and np.count_nonzero(values) == len(values):
+                rows[key] = self._everyone.copy()  # the usual mask; far quicker than repeating it
             else:
                 rows[key] = values.ravel() if values.ndim > 1 else values.repeat(self.num_agents)
         for mark in ("", "_"):

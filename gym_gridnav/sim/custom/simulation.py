@@ -63,7 +63,7 @@ class GameSimulation(Simulation[GameConfig, CompiledState]):
         game = self.games[env : env + 1].copy()
         names, values = game.dtype.names[len(HEAD_NAMES) :], game.item(0)[len(HEAD_NAMES) :]
         fields = dict(zip(names, values, strict=True))
-        return CompiledState(**self._basics(env), game_name=self.config.names[0], game=fields)
+        return self._snapshot_with(env, game_name=self.config.names[0], game=fields)
 
     def _restore(self, env: int, state: CompiledState) -> CompiledState:
         """Any values are safe, since the rules check their indexes."""

@@ -56,8 +56,8 @@ class ExplorerSimulation(Simulation[ExplorerConfig, ExplorerState]):
         world, items, grid = self.world, self.world.items[env], self.config.grid
         x, y, heading, speed, effort, *spawn = world.agent.item(env)
         rows, cols = world.size[env].tolist()
-        return ExplorerState(
-            **self._basics(env),
+        return self._snapshot_with(
+            env,
             grid=world.walls[env, rows:0:-1, 1 : cols + 1].copy() if grid is None else grid,
             visited=world.visited[env, rows:0:-1, 1 : cols + 1].copy(),
             position=np.array([x, y]),

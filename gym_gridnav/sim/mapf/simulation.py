@@ -82,8 +82,8 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
 
     def snapshot(self, env: int) -> MAPFState:
         terrain, agents = self.world.terrain, self.world.agents[env]
-        return MAPFState(
-            **self._basics(env),
+        return self._snapshot_with(
+            env,
             grid=terrain.grid(env).copy() if self._fixed_grid is None else self._fixed_grid,
             pos=terrain.positions_of(agents["cell"]),
             goals=terrain.positions_of(agents["goal"]),

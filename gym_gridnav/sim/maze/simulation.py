@@ -61,8 +61,8 @@ class MazeSimulation(Simulation[MazeConfig, MazeState]):
 
     def snapshot(self, env: int) -> MazeState:
         rows, cols, agent, target, _ = self.world.maze.item(env)
-        return MazeState(
-            **self._basics(env),
+        return self._snapshot_with(
+            env,
             maze=PASSAGES_OF_EXITS.take(
                 self.world.exits[env, : rows * cols].reshape(rows, cols), 0
             ),

@@ -51,8 +51,8 @@ class MiniGridSimulation(Simulation[MiniGridConfig, MiniGridState]):
         cell, direction, hand, mission = self.world.agent.item(env)
         spots = [self._place(spot) for spot in self.world.spots[env].tolist()]
         width, height = self.world.size[env].tolist()
-        return MiniGridState(
-            **self._basics(env),
+        return self._snapshot_with(
+            env,
             grid=cells.as_bytes(self._grids[env, :width, :height]),
             carrying=np.array([hand], np.uint32).view(np.uint8),
             agent_pos=np.array(self._place(cell)),

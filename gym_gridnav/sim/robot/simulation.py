@@ -76,8 +76,8 @@ class RobotSimulation(Simulation[RobotConfig, PlanState]):
         rows, cols, x, y, _ = world.ground.frame.item(index)
         cells = world.ground.data[index, : rows * cols].reshape(rows, cols)
         progress, episode = world.progress[env], world.episode[env]
-        return PlanState(
-            **self._basics(env),
+        return self._snapshot_with(
+            env,
             **{name: getattr(world, name)[env].copy() for name in _COPIED},
             costmap=self._given.data if self._given else frozen(cells),
             origin=np.array([x, y]),

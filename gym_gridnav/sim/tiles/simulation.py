@@ -63,8 +63,8 @@ class KeyDoorSimulation(Simulation[KeyDoorConfig, KeyDoorState]):
 
     def snapshot(self, env: int) -> KeyDoorState:
         _, keys, _, rows, cols = self.world.hero.item(env)
-        return KeyDoorState(
-            **self._basics(env),
+        return self._snapshot_with(
+            env,
             tiles=self._codes.take(_interior(self.world.tiles[env], self.margin, rows, cols)),
             hero=self.world.position[env].copy(),
             keys=keys,
