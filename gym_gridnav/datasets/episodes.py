@@ -58,12 +58,19 @@ def episodes(envs: VectorEnv[Any, Any, Any], act: BatchPolicy, seed: int) -> Ite
             steps.append((actions.astype(envs.action_space.dtype), rewards, terminated, truncated))
             lengths[(terminated | truncated) & (lengths == 0)] = len(steps)
         seen, reported = _by_env(observations), _by_env(infos)
-        columns = [_by_env(list(column)) for column in zip(*steps, strict=True)]
+        actions, rewards, terminated, truncated = (
+            _by_env(list(x)) for x in zip(*steps, strict=True)
+        )
         for env, length in enumerate(lengths.tolist()):
-            own = (column[env, :length] for column in columns)
             yield Episode(
-                seed + env, _cut(seen, env, length + 1), *own, _cut(reported, env, length + 1)
-            )  # type: ignore[call-arg]
+                seed + env,
+                _cut(seen, env, length + 1),
+                actions[env, :length],
+                rewards[env, :length],
+                terminated[env, :length],
+                truncated[env, :length],
+                _cut(reported, env, length + 1),
+            )
         seed += envs.num_envs
 
 
@@ -72,8 +79,13 @@ def _by_env(batches: list[Any]) -> Any:
     if not isinstance(first := batches[0], Mapping):
         kind = object if isinstance(first, tuple) else None  # of texts
         return np.stack([np.asarray(batch, kind) for batch in batches], axis=1)
-    # A Python game may report a key in only some steps, and that makes no array.
-    keys = [key for key in first if key[0] != "_" and all(key in batch for batch in batches)]
+    # A Python game may report a key only now and then, and that makes no array.
+    keys = [
+        key
+        for key in first
+        if key[0] != "_"
+        and all(key in x and (f"_{key}" not in x or x[f"_{key}"].all()) for x in batches)
+    ]
     return {key: _by_env([batch[key] for batch in batches]) for key in keys}
 
 

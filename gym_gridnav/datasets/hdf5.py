@@ -45,7 +45,7 @@ class EpisodeWriter:
     def _write_array(self, path: bytes, array: Array) -> None:
         is_text = array.dtype == object
         if is_text:
-            array = array.astype("S")
+            array = np.array([str(text).encode() for text in array])
         if is_text or array.nbytes <= _SMALL_BYTES:
             key = array.dtype, array.shape, array.tobytes()
             if key in self._stored:

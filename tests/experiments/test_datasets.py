@@ -10,6 +10,7 @@ import pytest
 from examples import sokoban  # noqa: F401
 from gym_gridnav import collect, draw_levels
 from gym_gridnav.envs import Direction, Tile
+from tests.helpers import run_python
 
 MAZE, MAPF = "gridnav/Maze-v0", "gridnav/MAPF-v0"
 CAKE = {"*": Tile("cake", (1, 2, 3), reward=5, vanishes=True)}
@@ -115,6 +116,20 @@ def test_nothing_is_replaced_or_left_half_written(folder):
             collect(*arguments, **settings)
     del gymnasium.registry["Other-v0"]
     assert [each.name for each in folder.iterdir()] == ["kept-v0"]
+
+
+@pytest.mark.slow
+def test_only_collecting_needs_minari():
+    code = """
+import sys
+sys.modules["minari"] = None
+from gym_gridnav import *
+try:
+    collect("Maze", "a-v0")
+except ImportError as error:
+    print(error)
+"""
+    assert "'minari' extra" in run_python("-c", code)
 
 
 def test_the_command(gridnav):

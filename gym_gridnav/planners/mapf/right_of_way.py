@@ -117,11 +117,8 @@ def prioritise(
 @helper
 def _update_density(guides: Guides, streets: Streets, present: Array) -> float:
     """One step of diffusion along the grid's sides; returns the highest value under an agent."""
-    exits, stride, (density, spread) = (
-        guides.board.exits,
-        guides.board.stride,
-        (streets.density[0], streets.density[1]),
-    )
+    exits, stride = guides.board.exits, guides.board.stride
+    density, spread = streets.density[0], streets.density[1]
     here, sums, open_ways = density[stride:-stride], spread[stride:-stride], exits[stride:-stride]
     sums[:] = 0
     for direction in range(4):

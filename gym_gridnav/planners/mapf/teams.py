@@ -81,10 +81,8 @@ class Team:
 
     def _cells_ahead(self, now: Moment) -> Array:
         """From the present ones on."""
-        board, order = (
-            self._aimed_board(now),
-            stepping.longest_waiting_first(now.waited, now.active),
-        )
+        board = self._aimed_board(now)
+        order = stepping.longest_waiting_first(now.waited, now.active)
         return self._step(now, order, stepping.plain_advice(board, self.traffic, now.cells, order))
 
     def _aimed_board(self, now: Moment) -> Board:
@@ -161,9 +159,8 @@ class LifelongTeam(Team):
         present = np.flatnonzero(now.active)
         cells, goals = now.cells[present], now.goals[present]
         away, waited = np.flatnonzero(cells != goals), now.waited[present]
-        is_stuck = now.waited.min() >= crossing or waited.max() >= _PATIENCE * (
-            crossing + len(present)
-        )
+        is_starving = waited.max() >= _PATIENCE * (crossing + len(present))
+        is_stuck = is_starving or now.waited.min() >= crossing
         if not (is_stuck and len(away)) or len(np.unique(cells)) < len(cells):
             return None
         board = Board.of(self.terrain, len(present))

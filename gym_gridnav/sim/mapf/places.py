@@ -6,6 +6,8 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.sim.mapf.config import RESPAWN, MAPFConfig
+from gym_gridnav.sim.mapf.problem.instance import find_misfit
+from gym_gridnav.sim.mapf.problem.lifelong import GoalSequences
 from gym_gridnav.sim.mapf.state import Places
 
 _NONE = np.zeros(0, np.int64)
@@ -17,7 +19,7 @@ def places_of(config: MAPFConfig, terrain: Terrain) -> Places:
         instance.check_on(terrain)
         fixed = terrain.cells_at(np.stack([instance.starts, instance.goals], axis=1))
     if config.starts is not None and (sequences := config.goal_sequences) is not None:
-        sequences.check_on(terrain, config.starts)
+        _check_sequences(terrain, config.starts, sequences)
         fixed = terrain.cells_at(np.stack([config.starts, sequences.after(0)], axis=1))
         goals = terrain.cells_at(sequences.cells)
         spans = np.column_stack([sequences.firsts, sequences.lengths])
@@ -32,6 +34,16 @@ def places_of(config: MAPFConfig, terrain: Terrain) -> Places:
         else:
             starts = _usable_starts(config, terrain, counts)
     return Places(*(array.astype(np.uint32)[None] for array in (fixed, starts, goals, spans)))
+
+
+def _check_sequences(terrain: Terrain, starts: Array, sequences: GoalSequences) -> None:
+    """Raise ``InstanceError`` unless the starts are distinct, and each can reach all its goals."""
+    owners = np.arange(len(starts)).repeat(sequences.lengths)
+    error = find_misfit(terrain, starts, starts) or find_misfit(
+        terrain, starts[owners], sequences.cells, sharing=True, share_goals=True, owners=owners
+    )
+    if error:
+        raise error
 
 
 def _cells(name: str, positions: Array | None, terrain: Terrain) -> Array:

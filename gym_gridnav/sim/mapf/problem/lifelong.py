@@ -10,11 +10,9 @@ import numpy as np
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import InstanceError, SettingError
-from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.core.jit.compiler import kernel
 from gym_gridnav.core.limits import MAX_AGENTS
-from gym_gridnav.sim.mapf.problem.instance import find_misfit
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +34,6 @@ class GoalSequences(Immutable):
         each = [checks.cells(f"goal_sequences[{i}]", own) for i, own in enumerate(sequences)]
         lengths = np.array([len(own) for own in each])
         return cls(np.concatenate(each), np.cumsum(lengths) - lengths, lengths)
-
-    def check_on(self, terrain: Terrain, starts: Array) -> None:
-        """Raise ``InstanceError`` unless every agent can reach all its goals."""
-        if error := find_misfit(terrain, starts, starts):
-            raise error
-        owners = np.arange(len(starts)).repeat(self.lengths)
-        error = find_misfit(terrain, starts[owners], self.cells, 0, True, True, owners)
-        if error:
-            raise error
 
     def after(self, reached: Array | int) -> Array:
         """Each agent's goal once it has reached that many."""
