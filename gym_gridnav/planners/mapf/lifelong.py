@@ -8,7 +8,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.distances import distances_from
-from gym_gridnav.core.grid.moves import offset, pop_direction
+from gym_gridnav.core.grid.moves import has, offset, pop_direction
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.planners.mapf import guidance
 from gym_gridnav.planners.mapf.board import NOWHERE, Board
@@ -97,7 +97,8 @@ def _catch_up(
             guidance.drop_route(guides, agent)
             continue
         move = WAIT if old == NOWHERE else move_between(board, old, cell)
-        is_followed = (cell == old or move != WAIT) and guidance.is_guided(guides, agent, cell)
+        is_near = cell == old or has(board.exits[old], move)  # Else it went on unseen.
+        is_followed = is_near and guidance.is_guided(guides, agent, cell)
         if is_followed:
             rise = climb(guides, agent, old, cell)
             to_go[agent] += rise
