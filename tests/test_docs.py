@@ -6,6 +6,7 @@ import re
 import runpy
 import sys
 
+import gymnasium
 import pytest
 
 from gym_gridnav.io import load_instance, save_map, save_scen
@@ -13,6 +14,14 @@ from tests.helpers import ROOT, read_gif, run_python
 from tests.keyboard import scripted
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.fixture(autouse=True)
+def own_registry():
+    """Scripts register ids again, with classes that later tests could not pickle."""
+    before = dict(gymnasium.registry)
+    yield
+    gymnasium.registry.update(before)
 
 
 def python_blocks(page):
