@@ -1,7 +1,9 @@
 from .datasets.collecting import collect as collect
 from .envs.level_sets import draw_levels as draw_levels
 from .envs.registry import register as register
+from .evaluation.report import load_report as load_report
 from .evaluation.sweep import evaluate as evaluate
+from .io.suites import load_suite as load_suite
 from .planners.mapf.solver import solve as solve
 from .play import play_discrete as play_discrete
 from .recording import animate_paths as animate_paths

@@ -24,6 +24,8 @@ Env: TypeAlias = gymnasium.Env[Any, Any]
 Policy: TypeAlias = str | Callable[[Any], Any]
 Progress: TypeAlias = Callable[[int, int], None]
 
+POLICIES = ("random", "expert")
+
 
 class Rollout(NamedTuple):
     """How a recorded episode went."""
@@ -150,7 +152,7 @@ def actor_for(env: Env, policy: Policy, seed: int | None) -> Callable[[Any], Any
     """A policy as a function from the observation to the action."""
     if callable(policy):
         return policy
-    if checks.choice("policy", policy, ("random", "expert")) == "random":
+    if checks.choice("policy", policy, POLICIES) == "random":
         space = copy.deepcopy(env.action_space)
         space.seed(seed)
         return lambda _: space.sample()

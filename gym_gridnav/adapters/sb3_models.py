@@ -18,6 +18,7 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError, MissingExtraError
 from gym_gridnav.envs.engine.spaces import one_agents_view
 from gym_gridnav.recording import Env
+from gym_gridnav.sim.mapf.observe import view_planes
 
 # A saved VecNormalize, or False for the user's word that observations were not normalised.
 Normalizer = bytes | Literal[False] | None
@@ -124,6 +125,17 @@ class SavedModel:
         has_negatives = _shows_normalising(seen) and (values < 0).any()
         is_too_high = isinstance(trained, spaces.Box) and (values > trained.high).any()
         return not (has_fractions or has_negatives or is_too_high)
+
+
+def view_settings(contents: bytes) -> dict[str, Any]:
+    """The MAPF settings that give the view which a saved model takes, as far as its shape tells."""
+    model = sb3_files.read_model(contents)
+    *_, planes, height, width = 0, 0, 0, *(model.observation_space.shape or ())
+    actions = np.max(getattr(model.action_space, "nvec", getattr(model.action_space, "n", 0)))
+    kinds = {view_planes(kind, int(actions) - 1): kind for kind in ("local", "guided")}
+    if planes not in kinds or height != width or height % 2 == 0:
+        return {}
+    return {"observation": kinds[planes], "obs_radius": height // 2}
 
 
 def _shows_normalising(space: spaces.Space[Any]) -> bool:

@@ -21,6 +21,7 @@ from gym_gridnav.cli import (
     play,
     playback,
     preview,
+    report,
     rollout,
     sample,
     solve,
@@ -79,6 +80,7 @@ app.command(context_settings=_TAKES_SETTINGS)(rollout.rollout)
 app.command(context_settings=_TAKES_SETTINGS)(play.play)
 app.command(context_settings=_TAKES_SETTINGS)(challenge.challenge)
 app.command(cls=EachOptionOnce, context_settings=_TAKES_SETTINGS)(evaluate.evaluate)
+app.command()(report.report)
 app.command(context_settings=_TAKES_SETTINGS)(collect.collect)
 app.command()(fetch.fetch)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.io.files import as_path
-from gym_gridnav.io.video import ANIMATION_SUFFIXES, PICTURE_SUFFIX
+from gym_gridnav.io.video import ANIMATION_SUFFIXES, FIGURE_SUFFIXES, PICTURE_SUFFIX
 from gym_gridnav.io.writing import check_writable, is_stream
 from gym_gridnav.io.yaml_files import YAML_SUFFIXES
 
@@ -20,6 +20,7 @@ class Kind(NamedTuple):
 
 ANIMATION = Kind(lambda x: x in ANIMATION_SUFFIXES, "an animation's name ends in .gif or .mp4")
 PICTURE = Kind(lambda x: x == PICTURE_SUFFIX, "a picture's name ends in .png")
+FIGURE = Kind(lambda x: x in FIGURE_SUFFIXES, "a figure's name ends in .png, .svg or .pdf")
 SCENARIO_OR_PICTURE = Kind(lambda x: x in (".scen", PICTURE_SUFFIX), "end it in .scen or .png")
 PLAN = Kind(lambda x: x not in _NOT_A_PLAN, "that suffix is not a plan's; use .npy or .txt")
 

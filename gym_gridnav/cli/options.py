@@ -45,6 +45,7 @@ Task = Annotated[
     Path | None, Option("--task", help="A lifelong task's .json, in place of a scenario.")
 ]
 Animation = Annotated[Path, Option("--out", help="The .gif or .mp4 to write.")]
+Plot = Annotated[Path | None, Option("--plot", help="Save the plot as a .png, .svg or .pdf.")]
 Fps = Annotated[float, Option("--fps", help="Frames per second.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 

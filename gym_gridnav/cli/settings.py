@@ -15,14 +15,27 @@ _NAMING = ("env", "envs", "map", "maps", "scen", "level", "levels")
 
 
 class EachOptionOnce(TyperCommand):
-    """A command that refuses a repeat of its own options, of which Typer would keep the last."""
+    """A command that refuses a repeat of its own options, of which Typer would keep the last.
+
+    An option that may be repeated may also be followed by several values.
+    """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        *_, given = self.make_parser(ctx).parse_args(args=list(args))
-        for option in given:
-            if given.count(option) > 1 and not option.multiple:
-                raise _given_twice(option.opts[0])
-        return super().parse_args(ctx, args)
+        lists = {name for option in self.params if option.multiple for name in option.opts}
+        spread: list[str] = []
+        option, values = "", 0
+        for word in args:
+            if word.startswith("--") or word == "-h":
+                option, values = word.partition("=")[0], "=" in word
+            else:
+                spread += [option] * (option in lists and values > 0)
+                values += 1
+            spread.append(word)
+        *_, given = self.make_parser(ctx).parse_args(args=list(spread))
+        for each in given:
+            if given.count(each) > 1 and not each.multiple:
+                raise _given_twice(each.opts[0])
+        return super().parse_args(ctx, spread)
 
 
 def _given_twice(option: str) -> SettingError:

@@ -41,6 +41,10 @@ class FileFormatError(GridnavError):
         return cls(f"{path}, line {line}: {cause}")
 
 
+class NoPlanError(FileFormatError):
+    """A plan's file that is well formed, but holds no plan."""
+
+
 class MissingExtraError(ImportError):
     """An optional dependency is not installed."""
 

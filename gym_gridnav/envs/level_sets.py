@@ -1,11 +1,8 @@
 """Drawing a set of levels that all differ."""
 
-import hashlib
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 import gymnasium
-import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.batch.snapshot import Snapshot
@@ -37,7 +34,7 @@ def draw_levels(id: str, count: int, seed: int = 0, **settings: Any) -> list[Any
         repeats = 0
         while len(levels) < count:
             state = env.get_state()
-            repeats = 0 if levels.setdefault(_digest(state), state) is state else repeats + 1
+            repeats = 0 if levels.setdefault(state.start_digest(), state) is state else repeats + 1
             if repeats > _FEWEST_REPEATS + _REPEATS_PER_LEVEL * len(levels):
                 raise SettingError(
                     f"{id} gave only {len(levels):,} different levels with these settings, not "
@@ -45,15 +42,3 @@ def draw_levels(id: str, count: int, seed: int = 0, **settings: Any) -> list[Any
                 )
             env.reset()
     return list(levels.values())
-
-
-def _digest(state: Snapshot) -> bytes:
-    digest = hashlib.blake2b(digest_size=16)
-    for array in _arrays({x: value for x, value in vars(state).items() if x not in state.CHANCE}):
-        digest.update(repr(array.shape).encode() + array.tobytes())
-    return digest.digest()
-
-
-def _arrays(fields: Mapping[str, Any]) -> Iterator[np.ndarray[Any, Any]]:
-    for value in fields.values():
-        yield from _arrays(value) if isinstance(value, Mapping) else [np.asarray(value)]

@@ -4,7 +4,6 @@ Their parts are for the request, a function's weights and the files; 0.1.0 has o
 """
 
 import inspect
-import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,7 +17,14 @@ from gym_gridnav.evaluation.tasks import Task
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 from gym_gridnav.sim.tiles.level import Level
 
-PATTERN = re.compile(r"s[0-9a-f]{11}(?:(?:-[0-9a-f]{11}){2})?")
+
+def is_first(stamp: str) -> bool:
+    return stamp.startswith("s")
+
+
+def names_files(stamp: str) -> bool:
+    """Whether it shows that a file or an instance was played, so that seeds may be repeats."""
+    return is_first(stamp) and "-" in stamp and not stamp.endswith(digest())
 
 
 def difference(

@@ -3,29 +3,57 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
 from gym_gridnav.core.errors import FileFormatError, SettingError
-from gym_gridnav.evaluation import stamps
 from gym_gridnav.io.files import quoted, readable
 from gym_gridnav.io.writing import check_writable, whole_file
 
 Row = dict[str, Any]
-Key = tuple[str, int | None, int]  # a case's task, agents and seed
+
+
+class Key(NamedTuple):
+    """What names a case."""
+
+    contestant: str | None  # None in rows of the first releases
+    task: str
+    scenario: str | None
+    agents: int | None
+    seed: int
+
 
 FIGURES = {
     "success": int, "return": float, "steps": int, "share_on_goal": float, "sum_of_costs": int,
-    "makespan": int, "throughput": float, "seconds": float,
+    "lower_bound": int, "makespan": int, "throughput": float, "collisions": int, "seconds": float,
+    "cpu_seconds": float,
 }  # fmt: skip
-_KEY_COLUMNS = {"task": str, "agents": int, "seed": int}
-_COLUMNS = {**_KEY_COLUMNS, "status": str, **FIGURES, "error": str, "sweep": str}
+_COLUMNS = {
+    "contestant": str, "task": str, "scenario": str, "agents": int, "seed": int, "status": str,
+    **FIGURES, "error": str, "instance": str, "sweep": str,
+}  # fmt: skip
+_SINCE_VERSION_2 = (
+    "contestant",
+    "scenario",
+    "lower_bound",
+    "collisions",
+    "cpu_seconds",
+    "instance",
+)
+_HEADERS = list(_COLUMNS), [name for name in _COLUMNS if name not in _SINCE_VERSION_2]
 _REQUIRED = ("task", "seed", "status")
+# As ``stamps`` writes them, or as the releases of ``first_stamps`` did.
+_STAMP = re.compile(r"v2(-[0-9a-f]{11}){4}-\d+r|s[0-9a-f]{11}((-[0-9a-f]{11}){2})?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def key_of(row: Row) -> Key:
+    return Key(*(row[name] for name in Key._fields))
 
 
 @contextmanager
@@ -44,18 +72,18 @@ def locked(file: Path) -> Iterator[None]:
 
 
 class Ledger:
-    """The file stays as it is until a row is added."""
+    """The file stays as it is until a row is added. An older one then gains the newer columns."""
 
-    def __init__(self, file: Path | None, task_names: Collection[str] = ()) -> None:
+    def __init__(self, file: Path | None, names: Collection[str] | None = None) -> None:
+        """A last row that was cut short is dropped, if it begins with one of any ``names``."""
         self.rows: dict[Key, Row] = {}
-        self.stamps: set[tuple[str, int | None, str]] = set()  # as read, with task and agents
         self._file, self._can_append = file, False
         if file is not None and file.exists():
-            self._read(file, task_names)
+            self._read(file, names)
 
     def add(self, key: Key, figures: Row, stamp: str) -> None:
         """It takes the place of an earlier row for the same case."""
-        case, is_new = dict(zip(_KEY_COLUMNS, key, strict=True)), key not in self.rows
+        case, is_new = key._asdict(), key not in self.rows
         self.rows[key] = row = {**dict.fromkeys(_COLUMNS), **case, **figures, "sweep": stamp}
         if self._file is None:
             return
@@ -69,10 +97,10 @@ class Ledger:
                 whole.write(_as_csv([_COLUMNS, *(row.values() for row in self.rows.values())]))
             self._can_append = True
 
-    def _read(self, file: Path, task_names: Collection[str]) -> None:
+    def _read(self, file: Path, names: Collection[str] | None) -> None:
         lines = readable(file).read_bytes().splitlines(keepends=True)
-        self._can_append = bool(lines) and lines[-1].endswith(b"\n")
-        if len(lines) > 1 and not self._can_append and _is_torn(lines[-1], task_names):
+        is_ended = bool(lines) and lines[-1].endswith(b"\n")
+        if len(lines) > 1 and not is_ended and _is_torn(lines[-1], names):
             lines.pop()
         try:
             reader = csv.reader(io.StringIO(b"".join(lines).decode("utf-8-sig"), newline=""))
@@ -80,34 +108,37 @@ class Ledger:
             raise FileFormatError(f"{file} is not UTF-8 text; save it as UTF-8") from None
         filled = (cells for cells in reader if "".join(cells).strip())
         try:
-            if (header := next(filled, None)) is None:
-                self._can_append = False
-            elif header != list(_COLUMNS):
+            header = [name.strip().lower() for name in next(filled, [])]
+            if header and header not in _HEADERS:
                 wanted = "a sweep has just these columns, in this order, with commas between them"
                 raise ValueError(f"{wanted}: {','.join(_COLUMNS)}")
-            for row in map(_parse, filled):
-                self.rows[row["task"], row["agents"], row["seed"]] = row
-                self.stamps.add((row["task"], row["agents"], row["sweep"]))
+            self._can_append = is_ended and header == list(_COLUMNS)
+            for cells in filled:
+                row = _parse(header, cells)
+                if self.rows.setdefault(key_of(row), row)["sweep"] != row["sweep"]:
+                    raise ValueError("an earlier row has the same case from another sweep")
+                self.rows[key_of(row)] = row
         except (ValueError, csv.Error) as error:
             cause = f"{error}; mend it, or choose another file"
             raise FileFormatError.at(file, reader.line_num, cause) from None
 
 
-def _is_torn(line: bytes, task_names: Collection[str]) -> bool:
+def _is_torn(line: bytes, names: Collection[str] | None) -> bool:
     """Whether this is the start of a row, as a sweep that was killed may leave it."""
-    starts = [_as_csv([[name, ""]]).rstrip() for name in task_names]
+    starts = [b""] if names is None else [_as_csv([[name, ""]]).rstrip() for name in set(names)]
     is_ours = any(line.startswith(start) or start.startswith(line) for start in starts)
     cells = next(csv.reader([line.decode(errors="replace")]))
-    lacks_stamp = len(cells) == len(_COLUMNS) and not stamps.PATTERN.fullmatch(cells[-1].strip())
-    return is_ours and (len(cells) < len(_COLUMNS) or lacks_stamp)
+    has_stamp = any(_STAMP.fullmatch(cell.strip()) for cell in cells[-1:])
+    return is_ours and len(cells) <= len(_COLUMNS) and not has_stamp
 
 
-def _parse(cells: list[str]) -> Row:
-    if len(cells) != len(_COLUMNS):
-        raise ValueError(f"it has {len(cells)} columns, not {len(_COLUMNS)}")
-    row = {name: _value(name, text) for name, text in zip(_COLUMNS, cells, strict=True)}
-    row["sweep"] = cells[-1].strip()
-    if not stamps.PATTERN.fullmatch(row["sweep"]):
+def _parse(header: list[str], cells: list[str]) -> Row:
+    if len(cells) != len(header):
+        raise ValueError(f"it has {len(cells)} columns, not {len(header)}")
+    texts = dict(zip(header, cells, strict=True))
+    row = {name: _value(name, texts.get(name, "")) for name in _COLUMNS}
+    row["sweep"] = texts["sweep"].strip()
+    if not _STAMP.fullmatch(row["sweep"]):
         raise ValueError(f"the stamp {quoted(row['sweep'])} is damaged, or of a later release")
     return row
 

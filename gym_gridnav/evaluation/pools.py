@@ -16,7 +16,7 @@ from typing import Any, Protocol, TypeVar
 import psutil
 
 from gym_gridnav.core.errors import GridnavError, MissingExtraError
-from gym_gridnav.evaluation.cases import failure
+from gym_gridnav.evaluation.cases import Alarm, failure
 from gym_gridnav.evaluation.processes import kill_family, usable_cpus
 
 Job = TypeVar("Job")
@@ -24,12 +24,16 @@ Job = TypeVar("Job")
 _RAY_STOP_SECONDS = 5
 
 
+class WorkerLost(ChildProcessError):
+    """Its one argument is what to record for the case."""
+
+
 class Worker(Protocol):
     def wait_until_ready(self) -> None:
-        """Until it has a CPU. Raises ``ChildProcessError`` if it is stopped or lost before."""
+        """Until it has a CPU. Raises ``WorkerLost`` if it is stopped or lost before."""
 
     def ask(self, message: bytes, timeout: float) -> dict[str, Any]:
-        """The result. Raises ``TimeoutError`` or ``ChildProcessError`` if the worker is lost."""
+        """The result. Raises ``WorkerLost`` if it crashes, or is ended for being late."""
 
     def stop(self) -> None: ...
 
@@ -53,23 +57,37 @@ class LocalWorker:
         """It shares the CPUs, so there is no wait."""
 
     def ask(self, message: bytes, timeout: float) -> dict[str, Any]:
-        overran = threading.Event()
+        rung: list[dict[str, Any]] = []
 
-        def give_up() -> None:
-            overran.set()
-            self.stop()
+        def start(alarm: Alarm) -> threading.Timer:
+            def ring() -> None:
+                rung.append(alarm.figures)
+                self.stop()
 
-        timer = threading.Timer(timeout, give_up)
-        timer.start()
+            seconds = threading.TIMEOUT_MAX if alarm.seconds is None else alarm.seconds
+            (timer := threading.Timer(seconds, ring)).start()
+            return timer
+
+        timers = [start(Alarm(timeout, failure(f"overran {timeout:g} s")))]
         try:
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
+            while isinstance(answer := pickle.load(self._process.stdout), Alarm):
+                for timer in timers[1:]:
+                    timer.cancel()
+                timers.append(start(answer))
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             status = f"exit status {self._process.wait()}"
-            raise (TimeoutError if overran.is_set() else ChildProcessError)(status) from None
+            raise WorkerLost(
+                rung[0] if rung else failure(f"the worker crashed: {status}")
+            ) from None
         finally:
-            timer.cancel()
+            for timer in timers:
+                timer.cancel()
+                timer.join()
+        if rung:  # The answer came just as the worker was ended.
+            raise WorkerLost(rung[0])
+        return answer
 
     def stop(self) -> None:
         with self._stopping:
@@ -114,14 +132,14 @@ class RayWorker:
         try:
             return ray.get(call)
         except ray.exceptions.RayError as error:
-            raise ChildProcessError(str(error)) from None
+            raise WorkerLost(failure(f"the worker crashed: {error}")) from None
 
 
 class _RayActor(LocalWorker):
     def ask(self, message: bytes, timeout: float) -> Any:
         try:
             return super().ask(message, timeout)
-        except (TimeoutError, ChildProcessError) as error:
+        except WorkerLost as error:
             return error  # Raised, it would come back wrapped in a traceback.
 
 
@@ -202,10 +220,8 @@ def _answers(
         message = message_of(job)
         try:
             yield job, worker.ask(message, timeout)
-        except (TimeoutError, ChildProcessError) as error:
-            overran = isinstance(error, TimeoutError)
-            cause = f"overran {timeout:g} s" if overran else f"the worker crashed: {error}"
-            yield job, failure(cause)
+        except WorkerLost as lost:
+            yield job, lost.args[0]
             return
 
 

@@ -20,11 +20,11 @@ def kill_family(leader: psutil.Process) -> None:
     descendants = []
     with suppress(psutil.Error):
         descendants = leader.children(recursive=True)  # These may have left the group,
-    for process in descendants:
+    for process in (*descendants, leader):
+        if sys.platform != "win32":
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(
+                    process.pid, signal.SIGKILL
+                )  # and groups also have those without a parent.
         with suppress(psutil.Error):
             process.kill()
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader.pid, signal.SIGKILL)  # and the group also has those without a parent.
-    with suppress(psutil.Error):
-        leader.kill()

@@ -1,108 +1,118 @@
-"""The table and the plot of a sweep."""
+"""The results of a sweep, or of stored ones, and their tables."""
 
-import math
-from contextlib import suppress
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from gym_gridnav.core.errors import FileFormatError, SettingError
+from gym_gridnav.evaluation import plots, stamps
+from gym_gridnav.evaluation.ledger import Ledger, Row, key_of
+from gym_gridnav.evaluation.published import notes_on, published_beside
+from gym_gridnav.evaluation.summaries import Summary, grouped, summarize
+from gym_gridnav.io.files import PathLike, as_path, readable
 
-from gym_gridnav.evaluation.ledger import FIGURES, Row
-from gym_gridnav.io.writing import whole_file
-
-_Z = 1.959964
-_RESAMPLES = 1000
-_PLOT_MARK = {"Software": "gridnav evaluate"}
+_LABELS = ("contestant", "task", "agents", "instances", "episodes", "failed")
+_ONE_SHOT = ("success", "share_on_goal", "sum_of_costs", "cost_ratio", "makespan")
+_OTHERS = ("success", "return", "steps", "share_on_goal", "sum_of_costs", "makespan", "throughput")
 
 
 @dataclass(frozen=True)
 class Report:
-    """``str(report)`` is its table."""
+    """What ``evaluate`` found. ``print(report)`` shows its tables."""
 
-    episodes: list[Row]
+    episodes: list[Row]  # as in the CSV
+    skipped: Sequence[str] = ()  # a sentence for each kind of case that was left out
 
-    @property
-    def summary(self) -> list[dict[str, Any]]:
-        """For each task and number of agents, each figure's mean and 95% confidence interval.
+    @functools.cached_property
+    def summary(self) -> list[Summary]:
+        """For each contestant, task and number of agents: each figure's mean and 95% interval.
 
         A failed case counts against success, and is left out of the other figures.
         """
-        groups: dict[tuple[str, int | None], list[Row]] = {}
-        for row in self.episodes:
-            groups.setdefault((row["task"], row["agents"]), []).append(row)
-        summary: list[dict[str, Any]] = []
-        for (task, agents), rows in groups.items():
-            failed = sum(row["status"] in ("failed", "invalid") for row in rows)
-            summary.append(
-                {"task": task, "agents": agents, "episodes": len(rows), "failed": failed}
-            )
-            for name in FIGURES:
-                if values := [row[name] for row in rows if row[name] is not None]:
-                    low, high = _wilson(values) if name == "success" else _bootstrap(values)
-                    summary[-1][name] = {"mean": float(np.mean(values)), "low": low, "high": high}
-        return summary
+        return summarize(self.episodes)
+
+    @functools.cached_property
+    def published(self) -> list[Summary]:
+        """Others' results on the same suites, in the same form but without intervals."""
+        return published_beside(self.summary)
 
     def __str__(self) -> str:
-        summary = self.summary
-        names = ["task", "agents", "episodes", "failed", *FIGURES]
-        names = [name for name in names if any(row.get(name) is not None for row in summary)]
-        table = [names, *([_cell(row.get(name)) for name in names] for row in summary)]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in table)
+        rows = [*self.summary, *self.published]
+        tasks = list(grouped(rows, lambda row: row["task"]))
+        rows.sort(key=lambda row: (tasks.index(row["task"]), row["agents"] or 0))
+        figures = {task: _figures_of(task, rows) for task in tasks}
+        tables = grouped(rows, lambda row: figures[row["task"]])
+        has_one_name = len({row["contestant"] for row in rows}) == 1
+        text = "\n\n".join(_table(own, names, has_one_name) for names, own in tables.items())
+        return "\n".join([text, *notes_on(self.published), *self.skipped])
 
-    def plot(self, out: Path) -> None:
-        from matplotlib.figure import Figure
-
-        summary = self.summary
-        names = [name for name in FIGURES if any(name in row for row in summary)]
-        labels = [
-            row["task"] + (f", {row['agents']} agents" if row["agents"] else "") for row in summary
-        ]
-        size = 2.5 + 2.2 * len(names), min(60, 1.2 + 0.35 * len(summary))
-        figure = Figure(size, layout="constrained")
-        (panels,) = figure.subplots(1, len(names), sharey=True, squeeze=False)
-        for axes, name in zip(panels, names, strict=True):
-            for place, row in enumerate(summary):
-                if name in row:
-                    axes.plot([row[name]["low"], row[name]["high"]], [place] * 2, color="C0")
-                    axes.plot(row[name]["mean"], place, "o", color="C0")
-            axes.set_title(name.replace("_", " "))
-            axes.set_yticks(range(len(summary)), labels, parse_math=False)
-            axes.set_ylim(len(summary) - 0.5, -0.5)
-            axes.locator_params(axis="x", nbins=3)
-            axes.grid(alpha=0.3)
-        with whole_file(out) as file:
-            figure.savefig(file, format="png", dpi=110, metadata=_PLOT_MARK)
+    def plot(self, out: PathLike | None = None) -> Any:
+        """A Matplotlib figure of the results; also saved, if ``out`` is a .png, .svg or .pdf."""
+        file = None if out is None else plots.checked_file(out)
+        figure = plots.draw(self.summary, self.published)
+        if file is not None:
+            plots.save(figure, file)
+        return figure
 
 
-def may_plot_to(out: Path) -> bool:
-    """Whether nothing is there but, at most, an earlier sweep's plot."""
-    if not out.exists():
-        return True
-    from PIL.PngImagePlugin import PngImageFile
+def load_report(*files: PathLike) -> Report:
+    """The report of the sweeps in some CSVs. Nothing is run.
 
-    with suppress(OSError, SyntaxError, ValueError), PngImageFile(out) as picture:
-        return _PLOT_MARK.items() <= picture.info.items()
-    return False
+    Where two files give one name to different contestants or settings, the file's name is added.
+    """
+    if not files:
+        raise SettingError("give at least one CSV of a sweep")
+    paths = list(dict.fromkeys(map(as_path, files)))
+    has_namesakes = len({path.stem for path in paths}) < len(paths)
+    rows = [
+        {**row, "file": str(path) if has_namesakes else path.stem}
+        for path in paths
+        for row in _rows_of(path)
+    ]
+    for namesakes in grouped(rows, lambda row: row["contestant"]).values():
+        tasks = grouped(namesakes, lambda row: row["task"]).values()
+        clash = any(len({stamps.origin(row["sweep"]) for row in own}) > 1 for own in tasks)
+        for row in namesakes:
+            name, file = row["contestant"], row.pop("file")
+            row["contestant"] = file if name is None else f"{name} ({file})" if clash else name
+    return Report(list({key_of(row): row for row in rows}.values()))
+
+
+def _rows_of(file: Path) -> list[Row]:
+    if not (rows := list(Ledger(readable(file)).rows.values())):
+        raise FileFormatError(f"{file} holds no results")
+    return rows
+
+
+def _figures_of(task: str, rows: list[Summary]) -> tuple[str, ...]:
+    """Those that say something about a task. The summary and the CSV have all."""
+    own = [row for row in rows if row["task"] == task]
+    if any("lower_bound" in row for row in own):
+        return *_ONE_SHOT, "collisions", "seconds"
+    is_lifelong_suite = any(row.get("published") and "throughput" in row for row in own)
+    return *(["throughput"] if is_lifelong_suite else _OTHERS), "collisions", "seconds"
+
+
+def _table(rows: list[Summary], figures: Sequence[str], has_one_name: bool) -> str:
+    has_repeats = any(row["instances"] < row["episodes"] for row in rows)
+    hidden = ["contestant"] * has_one_name + ["episodes"] * (not has_repeats)
+    names = [x for x in (*_LABELS, *figures) if x not in hidden]
+    names = [x for x in names if any(row.get(x) is not None for row in rows)]
+    rows = [{**row, "contestant": plots.label_of(row)} for row in rows]
+    table = [names, *([_cell(row.get(name)) for name in names] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in table)
 
 
 def _cell(value: Any) -> str:
     if not isinstance(value, dict):
         return "" if value is None else str(value)
-    mean, low, high = (f"{x:.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in value.values())
-    return mean if low == high else f"{mean} [{low}, {high}]"
+    mean, *interval = (_number(x) for x in value.values() if x is not None)
+    return mean if len(set(interval)) < 2 else f"{mean} [{', '.join(interval)}]"
 
 
-def _wilson(outcomes: list[int]) -> tuple[float, float]:
-    count, wins = len(outcomes), sum(outcomes)
-    centre, spread = wins + _Z**2 / 2, _Z * math.sqrt(wins * (count - wins) / count + _Z**2 / 4)
-    low, high = (round((centre + sign * spread) / (count + _Z**2), 9) for sign in (-1, 1))
-    return abs(low), high  # Rounding can give -0.0.
-
-
-def _bootstrap(values: list[float]) -> tuple[float, float]:
-    rng, sample = np.random.default_rng(0), np.array(values)
-    means = [rng.choice(sample, len(sample)).mean() for _ in range(_RESAMPLES)]
-    low, high = np.percentile(means, [2.5, 97.5])
-    return float(low), float(high)
+def _number(value: float) -> str:
+    size = abs(value)
+    return f"{value:.0f}" if size >= 100 else f"{value:.4g}" if 1 < size < 2 else f"{value:.3g}"

@@ -5,29 +5,42 @@ from pathlib import Path
 
 from gym_gridnav.core.errors import FileFormatError, SettingError
 from gym_gridnav.evaluation import first_stamps
-from gym_gridnav.evaluation.ledger import Ledger, Row
-from gym_gridnav.evaluation.report import may_plot_to
+from gym_gridnav.evaluation.ledger import Ledger, Row, key_of
+from gym_gridnav.evaluation.plots import may_plot_to
 from gym_gridnav.evaluation.stamps import Stamps
 
 
 def check_stored(file: Path, ledger: Ledger, stamps: Stamps, resume: bool) -> None:
     """Refuse rows that may be another sweep's, and a picture that is not a sweep's."""
-    stored = sorted(ledger.stamps, key=str)
-    for row in stored:
-        if difference := stamps.difference(*row):
+    _name_rows(ledger, stamps)
+    stored = dict.fromkeys((key._replace(seed=0), row["sweep"]) for key, row in ledger.rows.items())
+    for case in stored:
+        if difference := stamps.difference(*case):
             raise FileFormatError(f"{file} holds results for {difference}: choose another file")
-    for row in () if resume else stored:
-        if doubt := stamps.doubt(*row):
+    for case in () if resume else stored:
+        if doubt := stamps.doubt(*case):
             raise FileFormatError(
                 f"cannot tell whether the results in {file} still hold, since {doubt}: choose "
                 "another file, or pass resume=True (--resume) to keep them and go on"
             )
     # The first releases did not mark their plots, and that must not stop their sweeps resuming.
-    is_early = any(first_stamps.PATTERN.fullmatch(stamp) for *_, stamp in stored)
+    is_early = any(first_stamps.is_first(stamp) for _, stamp in stored)
     if not (may_plot_to(plot := file.with_suffix(".png")) or is_early):
         raise SettingError(
             f"the plot would replace {plot}, which no sweep wrote: move it, or choose another file"
         )
+
+
+def _name_rows(ledger: Ledger, stamps: Stamps) -> None:
+    """Rows of the first releases name no contestant and no scenario, but their stamps tell."""
+    names = {}
+    for key, row in ledger.rows.items():
+        if key.contestant is None:
+            case = key._replace(seed=0), row["sweep"]
+            if case not in names:
+                names[case] = stamps.names_for(*case)
+            row |= names[case]
+    ledger.rows = {key_of(row): row for row in ledger.rows.values()}
 
 
 def is_settled(row: Row | None, timeout: float) -> bool:

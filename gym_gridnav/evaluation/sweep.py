@@ -1,4 +1,4 @@
-"""``evaluate``: a policy or a planner, over tasks × numbers of agents × seeds."""
+"""``evaluate``: contestants × tasks × scenarios × numbers of agents × seeds."""
 
 import os
 import warnings
@@ -12,26 +12,36 @@ import cloudpickle
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.grid.generators import GENERATORS
-from gym_gridnav.evaluation.contestants import Contestant, Planner
+from gym_gridnav.evaluation.contestants import Contestant, contestants_of
 from gym_gridnav.evaluation.ledger import Key, Ledger, locked
+from gym_gridnav.evaluation.plots import may_plot_to
 from gym_gridnav.evaluation.pools import run_all, workers_at
-from gym_gridnav.evaluation.report import Report, may_plot_to
+from gym_gridnav.evaluation.programs import Program
+from gym_gridnav.evaluation.report import Report
 from gym_gridnav.evaluation.resuming import check_stored, is_settled
 from gym_gridnav.evaluation.stamps import Stamps
-from gym_gridnav.evaluation.tasks import Task, make_tasks
+from gym_gridnav.evaluation.task_lists import TaskList
+from gym_gridnav.evaluation.tasks import Task
 from gym_gridnav.io.files import PathLike, as_path
 from gym_gridnav.io.lookup import find_map
 
+_USUAL_SEEDS = 10
+_MOST_CASES = 10**7
+
 
 def evaluate(
-    policy: PathLike | Callable[[Any], Any] | None = None,
+    policy: Any = None,
     *,
-    planner: str | Planner | None = None,
+    planner: Any = None,
+    solver: str | Iterable[str] | Mapping[str, str] | None = None,
     vec_normalize: PathLike | Literal[False] | None = None,
     envs: str | Iterable[str] = "gridnav/MAPF-v0",
     maps: PathLike | Iterable[PathLike] = (),
+    scens: PathLike | Iterable[PathLike] | None = None,
+    suite: str | Iterable[str] = (),
     agents: int | Iterable[int] = (),
     seeds: int | Iterable[int] | None = None,
+    first_seed: int = 0,
     levels: Iterable[Any] | None = None,
     settings: Mapping[str, Any] | None = None,
     maps_dir: PathLike | None = None,
@@ -45,30 +55,66 @@ def evaluate(
     ray: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
-    """Run every case in a worker, and report. ``docs/training.md`` describes the arguments."""
-    contestant = Contestant.of(policy, planner, time_limit, max_iterations, vec_normalize)
+    """Score policies and planners on many cases, each in a worker. See ``docs/evaluation.md``.
+
+    Args:
+        policy: "random", "expert", a saved model's .zip, a function of the observation or its
+            "module:function". Like the next two it may be a list, or a dict by name.
+        planner: "ours", or a function from a ``MAPFInstance`` to paths, a solution or None.
+        solver: an outside program, as "NAME=COMMAND".
+        vec_normalize: the saved statistics of a model that was trained under ``VecNormalize``.
+        envs: ids. The sweep covers every combination of these, the maps and the agents.
+        maps: names, paths or generators.
+        scens: names, paths or patterns of the maps' scenarios; by default "random-*".
+        suite: POGEMA suites, such as "pogema-mazes", in place of maps and scenarios.
+        agents: numbers of agents; for a suite, by default those of the benchmark.
+        seeds: how many, or which; by default one for a scenario or a suite, and otherwise 10.
+        first_seed: where a count of seeds begins.
+        levels: a level set, in place of seeds. Each level is played once.
+        settings: for the environments.
+        maps_dir: the only folder to look for maps in.
+        scen_dir: the same for scenarios.
+        time_limit: seconds for each plan of a planner or a solver; None for no limit.
+        max_iterations: for our planner, a limit that makes its plans reproducible.
+        case_timeout: seconds after which any case fails, compilation included.
+        out: a .csv that gains a row as each case ends, and a plot beside it. Sweeps resume from it.
+        resume: keep the rows of ``out`` even if your code may have changed.
+        workers: processes; by default one for each CPU.
+        ray: the address of a Ray cluster to run on.
+        progress: told how many cases are done, and how many there are.
+    """
+    contestants = contestants_of(policy, planner, solver, time_limit, max_iterations, vec_normalize)
+    _check_programs(contestants, ray)
     timeout = checks.number("case_timeout", case_timeout, 0.001, 1e9)
     resume = checks.flag("resume", resume)
     workers = None if workers is None else checks.integer("workers", workers, 1)
     file = None if out is None else as_path(out)
     if file is not None and file.suffix.lower() != ".csv":
         raise SettingError(f"out must be a .csv, not {file}")
-    settings = {**(settings or {}), **checks.given(levels=levels)}
+    settings = {**(settings or {}), **checks.given(levels=levels, scen=scens)}
     if has_levels := settings.get("levels") is not None:
-        checks.unused("with levels, which are each played once", seeds=seeds, maps=maps or None)
+        given = {"seeds": seeds, "first_seed": first_seed or None, "maps": maps or None}
+        checks.unused("with levels, which are each played once", **given)
+
+    tasks = TaskList(contestants, _listed(envs), _listed(agents), settings)
     layouts = [each if each in GENERATORS else find_map(each, maps_dir) for each in _listed(maps)]
-    axes = _listed(envs), layouts, _listed(agents)
-    tasks = list(make_tasks(*axes, settings, scen_dir, contestant))
-    if has_levels and tasks:
-        settings["levels"] = tasks[0].settings["levels"]
-    cases = _cases(tasks, len(settings["levels"]) if has_levels else 10 if seeds is None else seeds)
+    if suites := _listed(suite):
+        checks.unused("with a suite", maps=layouts or None)
+        tasks.add_suites(suites)
+    else:
+        tasks.add_maps(layouts, scen_dir)
+    if has_levels and tasks.all:
+        settings["levels"] = tasks.all[0].settings["levels"]
+        seeds = len(settings["levels"])
+    cases = _cases(contestants, tasks, seeds, checks.seed(first_seed))
 
     def message(key: Key) -> bytes:
-        return cloudpickle.dumps((contestant, *cases[key]))
+        contestant, task = cases[key]
+        return cloudpickle.dumps((contestant, task.for_seed(key.seed), key.seed))
 
-    stamps = Stamps(contestant, settings, tasks)
+    stamps = Stamps(contestants, settings, tasks.all)
     with nullcontext() if file is None else locked(file):
-        ledger = Ledger(file, [task.name for task in tasks])
+        ledger = Ledger(file, {name or "" for key in cases for name in key[:2]})
         if file is not None:
             check_stored(file, ledger, stamps, resume)
         waiting = [key for key in cases if not is_settled(ledger.rows.get(key), timeout)]
@@ -77,13 +123,24 @@ def evaluate(
             closing(run_all(waiting, message, start, workers or cpus, timeout)) as results,
         ):
             for finished, (key, figures) in enumerate(results, len(cases) - len(waiting) + 1):
-                ledger.add(key, figures, stamps.of(*key[:2]))
+                ledger.add(key, figures, stamps.of(key))
                 if progress:
                     progress(finished, len(cases))
-        report = Report([ledger.rows[key] for key in cases])
+        report = Report([ledger.rows[key] for key in cases], tasks.skipped)
         if file is not None:
             _plot_beside(file, report)
     return report
+
+
+def _check_programs(contestants: list[Contestant], ray: str | None) -> None:
+    for program in (x.planner for x in contestants if isinstance(x.planner, Program)):
+        if ray is None:
+            program.check_is_here()
+        else:
+            advice = "It must exist on every worker of the Ray cluster, at that path"
+            warnings.warn(
+                f"the solver {program.words[0]} is not sent along. {advice}.", stacklevel=3
+            )
 
 
 def _plot_beside(file: Path, report: Report) -> None:
@@ -94,16 +151,28 @@ def _plot_beside(file: Path, report: Report) -> None:
         warnings.warn(f"{plot} may not be a sweep's plot, so it was kept; {advice}", stacklevel=3)
 
 
-def _cases(tasks: list[Task], seeds: int | Iterable[int]) -> dict[Key, tuple[Task, int]]:
-    seeds = range(checks.integer("seeds", seeds, 1, 10**7)) if isinstance(seeds, int) else seeds
-    seeds = [checks.seed(seed) for seed in dict.fromkeys(seeds)]
-    cases = {
-        (task.name, task.agents, seed): (task.for_seed(seed), seed)
-        for task in tasks
-        for seed in seeds
-    }
-    if not cases or len(cases) < len(tasks) * len(seeds):
-        raise SettingError("there must be at least one case, and no two tasks of one name")
+def _cases(
+    contestants: list[Contestant], tasks: TaskList, seeds: int | Iterable[int] | None, first: int
+) -> dict[Key, tuple[Contestant, Task]]:
+    """Contestants take turns on each instance, so that a busy machine slows them alike."""
+    if isinstance(seeds, int):
+        seeds = range(first, first + checks.integer("seeds", seeds, 1, _MOST_CASES))
+    elif seeds is not None:
+        checks.unused("with a list of seeds", first_seed=first or None)
+        seeds = [checks.seed(seed) for seed in dict.fromkeys(seeds)]
+    if len(contestants) * len(tasks.all) * len(seeds or [first]) > _MOST_CASES:
+        raise SettingError(f"a sweep has at most {_MOST_CASES:,} cases")
+    cases = {}
+    for task in tasks.all:
+        usual = range(first, first + (1 if task.scenario else _USUAL_SEEDS))
+        for seed in usual if seeds is None else seeds:
+            for contestant in contestants:
+                key = Key(contestant.name, task.name, task.scenario, task.agents, seed)
+                if key in cases:
+                    raise SettingError(f"two tasks are called {task.name} {task.scenario or ''}")
+                cases[key] = contestant, task
+    if not cases:
+        raise SettingError(" ".join(["there must be at least one case.", *tasks.skipped]))
     return cases
 
 

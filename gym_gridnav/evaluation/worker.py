@@ -26,10 +26,15 @@ def _serve(sweep_pid: int) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     if sys.platform != "win32":  # A forked child that kept this open would hide our crash.
         os.register_at_fork(after_in_child=results.close)
+
+    def send(message: object) -> None:
+        pickle.dump(message, results)
+        results.flush()
+
     with suppress(EOFError, BrokenPipeError):
         while True:  # The messages come from the sweep's own process.
-            pickle.dump(run_case(*pickle.loads(pickle.load(cases))), results)
-            results.flush()
+            contestant, task, seed = pickle.loads(pickle.load(cases))
+            send(run_case(contestant, task, seed, send))
     kill_family(psutil.Process())
 
 

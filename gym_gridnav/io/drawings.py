@@ -33,6 +33,11 @@ def looks_like_a_row(line: str) -> bool:
     return _ROW.fullmatch(line) is not None
 
 
+def cells_for(marks: Array, use: int) -> Array:
+    """The (row, col) cells that may be ``STARTS``, or ``GOALS``."""
+    return np.argwhere((marks == use) | (marks == BOTH))
+
+
 def read_drawing(drawing: str | Sequence[str]) -> Array:
     rows = drawing.removeprefix("\ufeff").splitlines() if isinstance(drawing, str) else drawing
     return read_drawn_lines("the map's text", enumerate(rows, 1))

@@ -3,6 +3,7 @@
 import difflib
 import glob
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,12 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array, frozen
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.folders import user_cache_folder
-from gym_gridnav.io.drawings import BOTH, GOALS, OBSTACLE, STARTS, is_drawing
+from gym_gridnav.io.drawings import GOALS, OBSTACLE, STARTS, cells_for, is_drawing
 from gym_gridnav.io.files import PathLike, as_path, expanded
 from gym_gridnav.io.maps import MapSource, read_marked_map
 from gym_gridnav.io.yaml_files import is_yaml
 
-MAPS, SCENARIOS = "mapf-map", "scens"
+MAPS, SCENARIOS, POGEMA = "mapf-map", "scens", "pogema"
 DEFAULT_SCENARIO = "random-1"
 
 
@@ -51,8 +52,7 @@ def read_stations(
     file = map_file_of(map, maps_dir)
     marks, stations = read_marked_map(file or map), {}
     if marks.max() > OBSTACLE:
-        for name, mark in (("start_cells", STARTS), ("goal_cells", GOALS)):
-            stations[name] = np.argwhere((marks == mark) | (marks == BOTH))
+        stations = {"start_cells": cells_for(marks, STARTS), "goal_cells": cells_for(marks, GOALS)}
     return frozen((marks == OBSTACLE).view(np.uint8)), file, stations
 
 
@@ -84,6 +84,28 @@ def scens_of(map_file: Path, scen_dir: PathLike | None = None) -> list[Path]:
     files = [file for folder in folders for each in patterns for file in sorted(folder.glob(each))]
     files.sort(key=lambda file: file.stem != f"{map_file.stem}-{DEFAULT_SCENARIO}")
     return [map_file, *files] if own_agents(map_file) else files
+
+
+def match_scens(pattern: PathLike, map_file: Path, scen_dir: PathLike | None = None) -> list[Path]:
+    """As ``find_scen``, but ``*`` and ``?`` match several: ``random-2`` before ``random-10``."""
+    if not isinstance(pattern, str) or not {"*", "?"} & set(pattern):
+        return [find_scen(pattern, map_file, scen_dir)]
+    if _is_path(pattern):
+        files = [Path(name) for name in glob.glob(str(expanded(pattern)))]  # noqa: PTH207
+    else:
+        own = f"{glob.escape(map_file.stem)}-"
+        name = f"{own}{pattern.removeprefix(f'{map_file.stem}-').removesuffix('.scen')}.scen"
+        files = [x for folder in _scenario_folders(map_file, scen_dir) for x in folder.glob(name)]
+    first_found = {file.name: file for file in reversed(files)}
+    return [first_found[name] for name in sorted(first_found, key=_with_numbers)]
+
+
+def _with_numbers(name: str) -> list[Any]:
+    return [int(x) if index % 2 else x for index, x in enumerate(re.split("([0-9]+)", name))]
+
+
+def find_pogema_maps(folder: str) -> Path:
+    return _find("POGEMA maps", [f"{folder}/maps"], ".yaml", _folders(POGEMA, None))
 
 
 def find_usual_scen(map_file: Path, scen_dir: PathLike | None = None) -> Path | None:

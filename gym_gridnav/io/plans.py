@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.errors import FileFormatError, SettingError
+from gym_gridnav.core.errors import FileFormatError, NoPlanError, SettingError
 from gym_gridnav.core.limits import MAX_PLAN_POSITIONS
 from gym_gridnav.io import libmrp
 from gym_gridnav.io.files import NumberedLines, PathLike, as_path, numbered_lines, quoted, readable
@@ -45,9 +45,7 @@ def load_paths(path: PathLike) -> Array:
         first = next(lines, None)
         if first is None:
             reason = ": the solver reports solved=0" if declared.get("solved") == 0 else ""
-            raise FileFormatError(
-                f"{path} {'' if declared else 'is empty or '}holds no plan{reason}"
-            )
+            raise NoPlanError(f"{path} {'' if declared else 'is empty or '}holds no plan{reason}")
         lines = itertools.chain([first], lines)
         if _AGENT_LINE.match(first[1]):
             return _read_by_agent(path, lines, declared)

@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -70,6 +71,11 @@ def _checked_array(
     return converted
 
 
+def _arrays(fields: Mapping[str, Any]) -> Iterator[np.ndarray[Any, Any]]:
+    for value in fields.values():
+        yield from _arrays(value) if isinstance(value, Mapping) else [np.asarray(value)]
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Snapshot(Plain):
     """The state of one environment. Stepping the environment never changes it."""
@@ -92,6 +98,13 @@ class Snapshot(Plain):
         state = object.__new__(cls)
         vars(state).update(fields)
         return state
+
+    def start_digest(self) -> bytes:
+        """Equal for two snapshots that differ only in their ``CHANCE``."""
+        digest = hashlib.blake2b(digest_size=16)
+        for array in _arrays({x: value for x, value in vars(self).items() if x not in self.CHANCE}):
+            digest.update(repr(array.shape).encode() + array.tobytes())
+        return digest.digest()
 
     def checked(self, **lengths: int) -> Self:
         """This snapshot with every field of its declared type, and its axes of ``lengths``."""

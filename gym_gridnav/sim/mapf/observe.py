@@ -24,9 +24,12 @@ def observation_parts(config: MAPFConfig) -> tuple[Part, ...]:
             Part("grid", config.shape, np.uint8, 1),
             Part.cells("pos", team, last),
         )
-    planes = _LOCAL_PLANES + (config.directions if config.observation == "guided" else 0)
-    side = 2 * config.obs_radius + 1
+    planes, side = view_planes(config.observation, config.directions), 2 * config.obs_radius + 1
     return (Part("views", (config.num_agents, planes, side, side), np.uint8, 1, per_agent=True),)
+
+
+def view_planes(observation: str, directions: int) -> int:
+    return _LOCAL_PLANES + (directions if observation == "guided" else 0)
 
 
 @helper

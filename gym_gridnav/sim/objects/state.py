@@ -1,6 +1,7 @@
 """The snapshot of a game written in Python."""
 
 import copy
+import hashlib
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -29,6 +30,10 @@ class GameState(Plain):
 
     def __getitem__(self, name: str) -> Any:
         return self.game[name]
+
+    def start_digest(self) -> bytes:
+        """Equal for two snapshots that differ only in their random streams."""
+        return hashlib.blake2b(repr(encode(self.game)).encode(), digest_size=16).digest()
 
     def checked(self) -> Self:
         self.load_into(np.random.default_rng(0))
