@@ -25,6 +25,7 @@ LINES = [
     "play level.txt",
     "challenge --episodes {6}",
     "evaluate --policy expert --env Maze --seeds {100}",
+    "evaluate --planner ours --policy expert --maps a.map --k {50} --max_iterations 50",
     "fetch --to fetched --base_url URL",
 ]
 # The game is closed once it shows, and the sample archive stands in for the official ones.
@@ -33,7 +34,8 @@ SET_UP = {
     "pygame.event.wait = lambda _: pygame.event.Event(pygame.QUIT)",
     "fetch": "import shutil; shutil.rmtree('fetched', ignore_errors=True)\n"
     "from gym_gridnav.io import download\n"
-    "download.ARCHIVES = [download.Archive('a.zip', open('a.sha256').read())]",
+    "download.ARCHIVES = [download.Archive('a.zip', open('a.sha256').read())]\n"
+    "download.POGEMA_MAPS = {}",
 }
 
 

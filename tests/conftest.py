@@ -1,4 +1,6 @@
 import os
+import pickle
+import shlex
 from pathlib import Path
 
 import pytest
@@ -70,7 +72,7 @@ def gridnav(workdir, capsys):
 
     def run(line):
         with pytest.raises(SystemExit) as stop:
-            main(line.split())
+            main(shlex.split(line) if "'" in line else line.split())
         return (stop.value.code, *capsys.readouterr())
 
     return run
@@ -82,3 +84,18 @@ def traces(request):
     if request.param == "trimmed":
         return Path(__file__).parent / "reference"
     return _beside_the_benchmark("reference")
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Sweeps run their cases here, one at a time, which spares starting workers."""
+    from gym_gridnav.evaluation import cases, pools
+
+    class Worker:
+        def ask(self, message, timeout):
+            return cases.run_case(*pickle.loads(message))
+
+        wait_until_ready = stop = lambda _: None
+
+    monkeypatch.setattr(pools, "LocalWorker", Worker)
+    monkeypatch.setattr(pools, "usable_cpus", lambda: 1)

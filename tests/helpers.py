@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from gym_gridnav.envs.registry import ENVIRONMENTS
+from gym_gridnav.io.suites import SUITES
 
 ROOT = Path(__file__).parent.parent
 # MiniGrid's ids share one class and one rule set, so a few stand for all in the slower tests.
@@ -70,3 +71,14 @@ def run_python(*arguments, cwd=ROOT, **variables):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def write_suite(monkeypatch, name, rows, seeds=1):
+    """One map stands in for all of a POGEMA set. Returns its file."""
+    for suite in (f"pogema-{name}", f"pogema-lifelong-{name}"):
+        monkeypatch.setitem(SUITES, suite, SUITES[suite]._replace(maps=1, seeds=seeds))
+    monkeypatch.setenv("GRIDNAV_DATA", "official")
+    file = Path("official/pogema", SUITES[suite].folder, "maps.yaml")
+    file.parent.mkdir(parents=True)
+    file.write_text('"only": |-\n' + "".join(f"  {row}\n" for row in rows))
+    return file

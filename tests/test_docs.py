@@ -10,10 +10,11 @@ import gymnasium
 import pytest
 
 from gym_gridnav.io import load_instance, save_map, save_scen
-from tests.helpers import ROOT, read_gif, run_python
+from tests.helpers import ROOT, read_gif, run_python, write_suite
 from tests.keyboard import scripted
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OUTSIDE_SOLVER = "#!/bin/sh\n"
 
 
 @pytest.fixture(autouse=True)
@@ -24,12 +25,28 @@ def own_registry():
     gymnasium.registry.update(before)
 
 
+def stand_in_for_the_benchmarks(monkeypatch):
+    rooms = load_instance("sample-rooms")
+    for name in ("den312d", "den520d", "random-32-32-10", "random-32-32-20"):
+        save_map(f"official/mapf-map/{name}.map", rooms.grid)
+        save_scen(f"official/scens/{name}-random-1.scen", rooms.starts, rooms.goals)
+    for name in ("random", "mazes", "warehouse", "cities", "puzzles"):
+        write_suite(monkeypatch, name, ["." * 24] * 24)
+
+
+def shortened(line):
+    """A sweep's planner stops early, and a suite is played with one small team."""
+    has_ours = line.startswith("evaluate") and "--planner ours" in line
+    return line + " --max_iterations 20" * has_ours + " --k 8" * ("--suite" in line)
+
+
 def python_blocks(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if python_blocks(p)], ids=lambda page: page.name)
-def test_the_manuals_code_runs(page, workdir):
+def test_the_manuals_code_runs(page, workdir, in_process, monkeypatch):
+    stand_in_for_the_benchmarks(monkeypatch)
     script = workdir / "page.py"
     script.write_text("\n".join(python_blocks(page)))
     with scripted():  # Any game that the page starts is closed at once.
@@ -45,7 +62,7 @@ def command_lines(page):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in PAGES if command_lines(p)], ids=lambda page: page.name)
-def test_the_manuals_commands_run(page, workdir, gridnav, monkeypatch):
+def test_the_manuals_commands_run(page, workdir, gridnav, in_process, monkeypatch):
     text = page.read_text()
     for level in re.findall(r"^printf '(.*)' > level.txt", text, re.MULTILINE):
         (workdir / "level.txt").write_text(level.replace("\\n", "\n"))
@@ -55,17 +72,17 @@ def test_the_manuals_commands_run(page, workdir, gridnav, monkeypatch):
         monkeypatch.delitem(sys.modules, "my_file", raising=False)
     if "results/mapf.zip" in text:
         run_python(ROOT / "examples/train_mapf.py", "--steps", 1, "--episodes", 1, cwd=workdir)
-    for name in ("den312d", "random-32-32-10"):  # A sample stands in for the official maps.
-        save_map(f"official/mapf-map/{name}.map", (rooms := load_instance("sample-rooms")).grid)
-        save_scen(f"official/scens/{name}-random-1.scen", rooms.starts, rooms.goals)
-    monkeypatch.setenv("GRIDNAV_DATA", "official")
+    stand_in_for_the_benchmarks(monkeypatch)
+    (workdir / "main").write_text(OUTSIDE_SOLVER)
+    (workdir / "main").chmod(0o755)
     gridnav("solve --map den312d --no_refine --out plan.txt")
 
     for line in command_lines(page):
         with scripted():
-            status, out, errors = gridnav(line)
-        # The manual's actor is only a beginning, and need not win.
-        assert status == 0 or (status == 1 and "MyActor" in line), (line, out, errors)
+            status, out, errors = gridnav(shortened(line))
+        # The manual's actor is only a beginning, and the stand-in for a solver gives up.
+        may_lose = "MyActor" in line or "--solver" in line
+        assert status == 0 or (status == 1 and may_lose and not errors), (line, out, errors)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import psutil
+from numpy.lib.format import MAGIC_PREFIX
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError, NoPlanError, SettingError
@@ -25,6 +26,7 @@ PLACEHOLDERS = ("map", "scen", "agents", "time_limit", "seed", "out")
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_-]+)\}")
 _SHELL_WORD = re.compile(r"[|&;]+|[0-9&]?[<>].*")
+_TELLING_BYTES = 2**16
 _LAST_WORDS = 300  # bytes of a failed program's output
 
 
@@ -103,8 +105,9 @@ def _read_plan(out: Path) -> Array | None:
         return None
     if file == out:
         with out.open("rb") as opened:
-            is_array = opened.read(6) == np.lib.format.MAGIC_PREFIX
-        file = out.replace(out.with_suffix(".npy" if is_array else ".yaml"))  # Text has any name.
+            start = opened.read(_TELLING_BYTES)
+        suffix = ".yaml" if b"schedule" in start.lower() else ".txt"
+        file = out.replace(out.with_suffix(".npy" if start.startswith(MAGIC_PREFIX) else suffix))
     try:
         return load_paths(file)
     except NoPlanError:

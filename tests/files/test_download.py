@@ -4,13 +4,16 @@ import functools
 import gc
 import hashlib
 import http.server
+import shutil
 import threading
 import zipfile
 
 import pytest
 
-from gym_gridnav.io import download, load_instance
+from gym_gridnav.io import download, load_instance, load_suite
 from tests.helpers import ROOT
+
+PUZZLES = b"".join(b"puzzle-%d: ....\n" % number for number in range(16))
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):
@@ -38,7 +41,12 @@ def site(workdir, monkeypatch):
                 archive.writestr(name, text)
         digest = hashlib.sha256((folder / official.name).read_bytes()).hexdigest()
         archives.append(official._replace(sha256=digest))
+    (folder / "pogema/05-puzzles").mkdir(parents=True)
+    (folder / "pogema/05-puzzles/maps.yaml").write_bytes(PUZZLES)
     monkeypatch.setattr(download, "ARCHIVES", archives)
+    monkeypatch.setattr(
+        download, "POGEMA_MAPS", {"05-puzzles": hashlib.sha256(PUZZLES).hexdigest()}
+    )
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     handler = functools.partial(QuietHandler, directory=folder)
     with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
@@ -52,8 +60,8 @@ def test_fetched_files_are_found_by_name_and_not_fetched_twice(site, gridnav):
     status, out, _ = gridnav(command)
     assert (status, "1 maps and 2 scenarios" in out) == (0, True)
     assert load_instance("far", "even-1", 3) == load_instance("far", "random-1", 3)
-    for archive in folder.iterdir():
-        archive.unlink()
+    assert len(load_suite("pogema-puzzles", 2)) == 160
+    shutil.rmtree(folder)
     assert gridnav(command)[0] == 0
 
 
@@ -75,3 +83,15 @@ def test_a_bad_download_is_refused(site, gridnav, workdir, damage, cause):
     gc.collect()
     assert (status, cause in errors) == (2, True)
     assert not list((workdir / "cache").rglob("*.map"))
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+@pytest.mark.parametrize(
+    ("damage", "expected", "words"),
+    [("write_text", 2, "SHA256"), ("unlink", 0, "lacks the POGEMA")],
+)
+def test_a_mirror_may_lack_the_suites_but_not_change_them(site, gridnav, damage, expected, words):
+    getattr(site[0] / "pogema/05-puzzles/maps.yaml", damage)("changed")
+    status, out, errors = gridnav(site[1])
+    gc.collect()
+    assert (status, words in out + errors) == (expected, True)

@@ -7,7 +7,7 @@ import pytest
 
 from gym_gridnav import evaluate, solve
 from gym_gridnav.cli.settings import parse_settings
-from gym_gridnav.evaluation.ledger import Ledger
+from gym_gridnav.evaluation.ledger import Key, Ledger
 from gym_gridnav.evaluation.report import Report
 from gym_gridnav.io import load_instance, save_map
 from tests.helpers import run_python
@@ -34,7 +34,7 @@ def sleepy(observation):
 
 
 def without_times(rows):
-    return [{**row, "seconds": None} for row in rows]
+    return [{**row, "seconds": None, "cpu_seconds": None} for row in rows]
 
 
 def test_the_command_writes_a_table_a_csv_and_a_plot(gridnav, workdir):
@@ -60,6 +60,8 @@ def test_cases_that_go_wrong_are_recorded_and_the_sweep_goes_on(gridnav, workdir
     assert (status, [row["failed"] for row in json.loads(out)]) == (1, [1, 1, 1, 0, 0])
     slow = evaluate("mine:sleepy", envs="Maze", seeds=1, case_timeout=1)
     assert slow.episodes[0]["error"] == "overran 1 s"
+    (late,) = evaluate(planner="mine:sleepy", seeds=1, time_limit=0).episodes
+    assert (late["status"], late["seconds"], late["lower_bound"] > 0) == ("timeout", 1, True)
 
 
 def test_an_interrupted_sweep_resumes_and_loses_nothing(workdir):
@@ -78,17 +80,17 @@ def test_an_interrupted_sweep_resumes_and_loses_nothing(workdir):
     with pytest.raises(KeyboardInterrupt):
         evaluate(**sweep, out="a.csv", progress=interrupt, workers=1)
     kept = (workdir / "a.csv").read_text()
-    (workdir / "a.csv").write_text(kept + "rooms,12,2,o")
+    (workdir / "a.csv").write_text(kept + "ours,rooms,,12,2,o")
     counts = []
     resumed = evaluate(**sweep, out="a.csv", progress=lambda *count: counts.append(count))
     assert counts == [(5, 6), (6, 6)]
     assert (workdir / "a.csv").read_text().startswith(kept)
     assert without_times(resumed.episodes) == without_times(evaluate(**sweep, workers=2).episodes)
     with pytest.raises(ValueError, match="another policy"):
-        evaluate("random", out="a.csv")
+        evaluate({"ours": "random"}, out="a.csv")
 
 
-def test_maps_come_with_their_scenario_unless_told_otherwise(workdir):
+def test_maps_come_with_their_scenario_unless_told_otherwise(workdir, in_process):
     def costs(**options):
         report = evaluate(
             planner="ours", maps="sample-open", agents=3, seeds=3, workers=1, **options
@@ -100,7 +102,7 @@ def test_maps_come_with_their_scenario_unless_told_otherwise(workdir):
 
 
 @pytest.mark.parametrize("env_id", ["MAPF", "MazeExplorerEat"])
-def test_results_are_not_reused_for_an_edited_map(workdir, env_id):
+def test_results_are_not_reused_for_an_edited_map(workdir, in_process, env_id):
     sweep = {"envs": env_id, "maps": "yard.map", "seeds": 1, "out": "a.csv"}
     save_map("yard.map", np.zeros((6, 6)))
     assert evaluate("random", **sweep) == evaluate("random", **sweep)
@@ -109,7 +111,7 @@ def test_results_are_not_reused_for_an_edited_map(workdir, env_id):
         evaluate("random", **sweep)
 
 
-def test_repeated_options_add_up_and_names_stay_as_typed(gridnav, workdir):
+def test_repeated_options_add_up_and_names_stay_as_typed(gridnav, workdir, in_process):
     save_map("data2/1.10.map", np.zeros((4, 4)))
     save_map("data2/1.1.map", np.zeros((5, 5)))
     line = "--env MAPF --maps 1.10 --k 1 --env LifelongMAPF --maps rooms --k 2 --maps_dir data2"
@@ -138,13 +140,13 @@ def test_words_that_name_things_are_not_numbers(workdir, line, expected):
     assert parse_settings(line.split()) == expected
 
 
-@pytest.mark.parametrize("repeat", ["--policy=expert", "--size 9"])
+@pytest.mark.parametrize("repeat", ["--seeds=2 --seeds 3", "--size 9"])
 def test_a_sweeps_other_options_cannot_be_repeated(gridnav, repeat):
     status, _, errors = gridnav(f"evaluate --policy random --size 8 {repeat}")
     assert (status, "is given twice" in errors) == (2, True)
 
 
-def test_a_planner_that_leaves_a_case_unsolved_exits_with_1(gridnav, workdir):
+def test_a_planner_that_leaves_a_case_unsolved_exits_with_1(gridnav, workdir, in_process):
     (workdir / "idle.py").write_text("def plan(instance): return None")
     status, out, _ = gridnav("evaluate --planner idle:plan --seeds 1 --json")
     assert (status, json.loads(out)[0]["failed"]) == (1, 0)
@@ -152,8 +154,8 @@ def test_a_planner_that_leaves_a_case_unsolved_exits_with_1(gridnav, workdir):
 
 def test_users_text_stays_text(tmp_path):
     figures = {"status": "ok", "success": 0, "return": -1.5, "error": '"a", b'}
-    Ledger(tmp_path / "a.csv").add(("=1+1", None, 0), figures, "s0123456789a")
-    assert "\n'=1+1," in (tmp_path / "a.csv").read_text()
+    Ledger(tmp_path / "a.csv").add(Key("a", "=1+1", None, None, 0), figures, "s0123456789a")
+    assert ",'=1+1," in (tmp_path / "a.csv").read_text()
     (row,) = Ledger(tmp_path / "a.csv").rows.values()
     assert (row["task"], row["return"], row["error"]) == ("=1+1", -1.5, '"a", b')
 
@@ -161,7 +163,7 @@ def test_users_text_stays_text(tmp_path):
 def test_intervals_of_means_are_as_wide_as_theory_says():
     ledger = Ledger(None)
     for seed, value in enumerate(np.random.default_rng(0).normal(size=400)):
-        ledger.add(("t", None, seed), {"status": "ok", "return": value}, "")
+        ledger.add(Key("a", "t", None, None, seed), {"status": "ok", "return": value}, "")
     figure = Report(list(ledger.rows.values())).summary[0]["return"]
     assert figure["high"] - figure["low"] == pytest.approx(2 * 1.96 / 20, rel=0.1)
 
@@ -169,7 +171,7 @@ def test_intervals_of_means_are_as_wide_as_theory_says():
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("", "either a policy or a planner"),
+        ("", "give a policy, a planner or a solver"),
         ("--policy clever", "module:function"),
         ("--policy absent.zip", "absent.zip"),
         ("--planner ours --env Maze", "needs MAPF"),
@@ -178,7 +180,7 @@ def test_intervals_of_means_are_as_wide_as_theory_says():
         ("--policy random --size 8 --size 9", "--size is given twice"),
         ("--policy random --maps", "--maps needs a value"),
         ("--policy random --vec_normalize a.pkl", "without a saved model"),
-        ("--policy random --seeds 0", "at least one case"),
+        ("--policy random --seeds 0", "seeds must be"),
     ],
 )
 def test_bad_input_is_refused_before_any_work(gridnav, line, cause):

@@ -1,5 +1,6 @@
 """A stored row stands for a case only if it is known to be the same, or the user says so."""
 
+import csv
 import dataclasses
 import functools
 import pickle
@@ -15,7 +16,7 @@ from PIL import Image
 from gym_gridnav import MAPFInstance, evaluate
 from gym_gridnav.envs import ContinuousRewardProvider, Direction, MazeEnv, PlanParams, Tile
 from gym_gridnav.evaluation import pools, stamps
-from gym_gridnav.evaluation.cases import run_case
+from gym_gridnav.evaluation.cases import failure, run_case
 from gym_gridnav.evaluation.report import Report
 from gym_gridnav.io import save_map
 from tests.helpers import ROOT
@@ -36,7 +37,7 @@ def sweep(workdir, monkeypatch):
         def ask(self, message, timeout):
             seeds_run.append((case := pickle.loads(message))[2])
             if timeout < 5:
-                raise TimeoutError
+                raise pools.WorkerLost(failure(f"overran {timeout:g} s"))
             return run_case(*case)
 
         wait_until_ready = stop = lambda _: None
@@ -104,8 +105,8 @@ def test_known_cases_are_reused_unasked(sweep, known):
         ({"envs": "LifelongMAPF"}, "another environment"),
         ({"envs": "LifelongMAPF", "agents": 3}, "another environment"),
         ({"settings": {"max_steps": 4}}, "other settings"),
-        ({"policy": "expert"}, "another policy"),
-        ({"policy": act}, "another policy"),
+        ({"policy": {"random": "expert"}}, "another policy"),
+        ({"policy": {"random": act}}, "another policy"),
         ({"maps": "other/yard.map"}, "another map"),
     ],
 )
@@ -114,7 +115,7 @@ def test_what_is_known_to_differ_is_refused_even_with_resume(sweep, change, caus
     save_map("other/yard.map", np.zeros((6, 4)))
     first = {**MAZE, "envs": "MAPF", "maps": "yard.map", "agents": 2}
     sweep(first)
-    sweep.file.write_bytes(sweep.file.read_bytes() + b"yard,2,2,o")
+    sweep.file.write_bytes(sweep.file.read_bytes() + b"random,yard,,2,2,o")
     sweep.refused(cause, first, **change, resume=True)
 
 
@@ -141,7 +142,7 @@ def test_a_function_needs_resume_and_the_same_name(sweep):
     changed = {**MAZE, "policy": functools.partial(act, action=2)}
     sweep.refused(ASKS, changed)
     sweep.refused(ASKS, changed, envs="KeyDoor")
-    sweep.refused("another policy", MAZE, policy=functools.partial(len), resume=True)
+    sweep.refused("another policy", MAZE, policy={f"{__name__}:act": len}, resume=True)
     assert sweep(changed, seeds=3, resume=True) == [2]
 
 
@@ -184,7 +185,7 @@ def test_only_a_longer_timeout_retries_and_its_rows_replace_the_old(sweep):
         [1],
         [1],
     ]
-    assert [line.split(",")[3] for line in sweep.file.read_text().splitlines()[1:]] == ["ok", "ok"]
+    assert [line.split(",")[5] for line in sweep.file.read_text().splitlines()[1:]] == ["ok", "ok"]
 
 
 @pytest.mark.parametrize(
@@ -217,7 +218,10 @@ def test_a_row_that_was_cut_anywhere_is_run_again(sweep):
 @pytest.mark.parametrize(
     ("save", "cause"),
     [
-        (lambda text: text.replace(",", ";").encode(), "line 1: .* commas between them: task,"),
+        (
+            lambda text: text.replace(",", ";").encode(),
+            "line 1: .* commas between them: contestant,",
+        ),
         (lambda text: text.encode("utf-16"), "save it as UTF-8"),
         (lambda text: f"{text}my notes".encode(), "line 4: it has 1 columns"),
         (lambda text: text.replace(",1,ok", ",,ok").rstrip().encode(), "line 3: seed cannot be ''"),
@@ -270,7 +274,9 @@ def test_sweeps_of_0_2_0_open_whole(sweep, workdir, stored):
         sweep.refused(f"{stored.doubt}.*{ASKS}", stored.arguments)
     sweep.refused("another policy", arguments, policy=act, resume=True)
     assert (sweep(arguments, seeds=3), sweep(arguments, seeds=3)) == ([2], [])
-    assert sweep.file.read_bytes().startswith(before)
+    old, new = (csv.DictReader(x.decode().splitlines()) for x in (before, sweep.file.read_bytes()))
+    assert all(was.items() <= now.items() for was, now in zip(old, new, strict=False))
+    assert len({(row["contestant"], row["scenario"]) for row in sweep.rows}) == 1
 
 
 def test_old_rows_are_held_to_their_files_as_far_as_they_record_them(sweep, workdir):
@@ -317,4 +323,6 @@ def test_models_of_0_2_0_score_as_they_did(sweep, name, env_id, settings):
     shutil.copy(model, "other.zip")
     with zipfile.ZipFile("other.zip", "a") as archive:
         archive.writestr("changed", "")
-    sweep.refused("another policy", arguments, policy="other.zip", out="b.csv", resume=True)
+    sweep.refused(
+        "another policy", arguments, policy={model.name: "other.zip"}, out="b.csv", resume=True
+    )

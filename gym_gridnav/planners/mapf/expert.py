@@ -48,7 +48,8 @@ class MAPFExpert(PlanFollower):
         agents, t = world.agents[env], world.episode.item(env)[0]
         cells, goals = team.own_cells[agents["cell"]], team.own_cells[agents["goal"]]
         waited, seed = t - agents["last_on_goal"].clip(0, t), world.goal_seed.item(env)
-        return team, Moment(t, seed, cells, goals, agents["active"].copy(), waited)
+        active, reached = agents["active"].copy(), agents["goals_reached"].copy()
+        return team, Moment(t, seed, cells, goals, active, waited, reached)
 
     def memory(self) -> dict[str, Any]:
         return {"_teams": self._teams}

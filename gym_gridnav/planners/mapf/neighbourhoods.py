@@ -44,7 +44,7 @@ def choose_group(
         elif kind == NEARBY:
             count = _add_bystanders(board, table, first, group, count, rng)
         else:
-            count = _add(group, count, draw_below(rng, agents))
+            count = add_member(group, count, draw_below(rng, agents))
     return count
 
 
@@ -76,10 +76,10 @@ def _add_blockers(
     while count < len(group) and t < cost:
         flow = flow_at(board, agent, cell)
         if flow:
-            cell += offset(_draw_direction(flow, rng), board.stride)
-            count = _add(group, count, occupant(table.reserved, board.free_index[cell], t))
+            cell += offset(draw_direction(flow, rng), board.stride)
+            count = add_member(group, count, occupant(table.reserved, board.free_index[cell], t))
         t += 1
-        count = _add(group, count, occupant(table.reserved, board.free_index[cell], t))
+        count = add_member(group, count, occupant(table.reserved, board.free_index[cell], t))
     return count
 
 
@@ -91,14 +91,14 @@ def _add_bystanders(
     t = draw_below(rng, table.costs[agent] + 1)
     cell = table.paths[agent, t]
     for _ in range(8 * len(group)):
-        cell += offset(_draw_direction(board.exits[cell], rng), board.stride)
+        cell += offset(draw_direction(board.exits[cell], rng), board.stride)
         t = max(0, t + draw_between(rng, -2, 2))
-        count = _add(group, count, occupant(table.reserved, board.free_index[cell], t))
+        count = add_member(group, count, occupant(table.reserved, board.free_index[cell], t))
     return count
 
 
 @helper
-def _draw_direction(exits: int, rng: Array) -> int:
+def draw_direction(exits: int, rng: Array) -> int:
     while True:
         direction = draw_below(rng, 8 if np.int64(exits) > 15 else 4)
         if has(exits, direction):
@@ -106,7 +106,7 @@ def _draw_direction(exits: int, rng: Array) -> int:
 
 
 @helper
-def _add(group: Array, count: int, agent: int) -> int:
+def add_member(group: Array, count: int, agent: int) -> int:
     if agent == NOBODY or count == len(group):
         return count
     for member in group[:count]:

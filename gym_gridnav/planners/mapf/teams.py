@@ -9,7 +9,7 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.moves import COL_STEP, ROW_STEP
 from gym_gridnav.core.grid.terrain import Terrain
-from gym_gridnav.planners.mapf import lns, stepping
+from gym_gridnav.planners.mapf import foresight, lns, stepping
 from gym_gridnav.planners.mapf.board import Board
 from gym_gridnav.planners.mapf.budget import Budget
 from gym_gridnav.planners.mapf.lacam import STEPS_PER_ITERATION, first_solution
@@ -34,6 +34,7 @@ class Moment(NamedTuple):
     goals: Array
     active: Array
     waited: Array  # the time since each agent was last on a goal
+    reached: Array  # how many goals
 
     def new_rng(self) -> Array:
         return np.array([(self.seed ^ self.t * 0x2545F4914F6CDD1D) % 2**64], np.uint64)
@@ -127,26 +128,30 @@ class OneShotTeam(Team):
 class LifelongTeam(Team):
     """The lifelong planner. Where that is stuck, a complete search brings an agent to its goal."""
 
-    _planner: LifelongPlanner | None = None
     _last: Moment | None = None
     _answer: Array
 
     def _cells_ahead(self, now: Moment) -> Array:
-        last, planner = self._last, self._planner
+        last = self._last
         if last is not None and now[:2] == last[:2] and all(map(np.array_equal, now[2:], last[2:])):
             return self._answer
-        if planner is None or last is None or now.seed != last.seed or now.t <= last.t:
-            vars(self).pop("board", None)
-            planner = self._planner = LifelongPlanner(self.board, now.cells, now.goals)
+        if last is None or now.seed != last.seed or now.t <= last.t:
+            self._begin(now)
             self._plan, self._failures, self._next_search = None, 0, now.t
         rest = self._rest_of_plan(now)
         if rest is None and now.active.any() and (rest := self._rescue(now)) is None:
-            advice = planner.advice(
-                now.t, now.cells, now.goals, now.active, now.waited, now.new_rng()
-            )
-            rest = self._step(now, *advice)
+            rest = self._planned_cells(now)
         self._last, self._answer = now, np.array([now.cells] * 2) if rest is None else rest
         return self._answer
+
+    def _begin(self, now: Moment) -> None:
+        vars(self).pop("board", None)
+        self._planner = LifelongPlanner(self.board, now.cells, now.goals)
+
+    def _planned_cells(self, now: Moment) -> Array:
+        rng = now.new_rng()
+        advice = self._planner.advice(now.t, now.cells, now.goals, now.active, now.waited, rng)
+        return self._step(now, *advice)
 
     def _aimed_board(self, now: Moment) -> Board:
         return self.board  # Its flows are the planner's guides.
@@ -181,8 +186,30 @@ class LifelongTeam(Team):
         return vars(self)  # The guides cannot be worked out again.
 
 
+class ForesightTeam(LifelongTeam):
+    """For a fixed task, whose ``goal_sequences`` tell it the goals to come."""
+
+    _aimed_board = Team._aimed_board
+
+    def _begin(self, now: Moment) -> None:
+        self._foresight = foresight.ForesightPlanner(self.terrain, len(now.cells))
+
+    def _planned_cells(self, now: Moment) -> Array:
+        sequences = self.config.goal_sequences
+        if sequences is None or len(np.unique(now.cells)) < len(now.cells):
+            return Team._cells_ahead(self, now)
+        ahead = sequences.after(now.reached + np.arange(foresight.GOALS_AHEAD)[:, None])
+        goals = self.terrain.cells_at(ahead).T
+        self._plan = self._foresight.plan(now.t, now.cells, now.reached, goals, now.new_rng())
+        self._planned = now
+        return self._plan
+
+
 def new_team(config: MAPFConfig, grid: Array, theirs: Terrain) -> Team:
-    best = OneShotTeam if config.on_goal == STAY else LifelongTeam
+    is_small = config.num_agents <= foresight.MOST_AGENTS and grid.size <= foresight.MOST_CELLS
+    best: type[Team] = OneShotTeam if config.on_goal == STAY else LifelongTeam
+    if config.goal_sequences is not None and is_small and not config.forbids_crossing:
+        best = ForesightTeam
     return (Team if config.expert == "pibt" else best)(config, grid, theirs)
 
 
