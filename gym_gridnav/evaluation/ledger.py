@@ -75,7 +75,7 @@ class Ledger:
     """The file stays as it is until a row is added. An older one then gains the newer columns."""
 
     def __init__(self, file: Path | None, names: Collection[str] | None = None) -> None:
-        """A last row that was cut short is dropped, if it begins with one of any ``names``."""
+        """``names`` are those that a sweep's rows begin with; None if the file is only read."""
         self.rows: dict[Key, Row] = {}
         self._file, self._can_append = file, False
         if file is not None and file.exists():
@@ -103,14 +103,16 @@ class Ledger:
         if len(lines) > 1 and not is_ended and _is_torn(lines[-1], names):
             lines.pop()
         try:
-            reader = csv.reader(io.StringIO(b"".join(lines).decode("utf-8-sig"), newline=""))
+            reader = csv.reader(io.StringIO(b"".join(lines).decode("utf-8-sig"), newline=""), skipinitialspace=True)
         except UnicodeDecodeError:
             raise FileFormatError(f"{file} is not UTF-8 text; save it as UTF-8") from None
         filled = (cells for cells in reader if "".join(cells).strip())
         try:
             header = [name.strip().lower() for name in next(filled, [])]
-            if header and header not in _HEADERS:
-                wanted = "a sweep has just these columns, in this order, with commas between them"
+            # Columns of the user's own would be lost in writing, but do no harm in reading.
+            known = sorted(name for name in header if name in _COLUMNS or names is not None)
+            if header and known not in map(sorted, _HEADERS):
+                wanted = "a sweep has just these columns, with commas between them"
                 raise ValueError(f"{wanted}: {','.join(_COLUMNS)}")
             self._can_append = is_ended and header == list(_COLUMNS)
             for cells in filled:
@@ -128,7 +130,7 @@ def _is_torn(line: bytes, names: Collection[str] | None) -> bool:
     starts = [b""] if names is None else [_as_csv([[name, ""]]).rstrip() for name in set(names)]
     is_ours = any(line.startswith(start) or start.startswith(line) for start in starts)
     cells = next(csv.reader([line.decode(errors="replace")]))
-    has_stamp = any(_STAMP.fullmatch(cell.strip()) for cell in cells[-1:])
+    has_stamp = any(_STAMP.fullmatch(cell.strip()) for cell in cells)
     return is_ours and len(cells) <= len(_COLUMNS) and not has_stamp
 
 

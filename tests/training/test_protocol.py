@@ -3,7 +3,6 @@
 import csv
 import json
 import shlex
-import shutil
 import sys
 
 import pytest
@@ -210,7 +209,8 @@ def test_a_report_of_several_files(yard, gridnav, workdir):
         evaluate(
             "$a$=expert", planner="ours", max_iterations=iterations, maps=yard, out=f"{name}.csv"
         )
-    shutil.copy(ROOT / "tests/stored/0.2.0/sweep-map.csv", "old.csv")
+    old = (ROOT / "tests/stored/0.2.0/sweep-map.csv").read_text().splitlines()
+    (workdir / "old.csv").write_text("\n".join(f"my note, {line}" for line in old))
     status, out, _ = gridnav("report quick.csv slow.csv old.csv --json")
     found = {(row["contestant"], row["agents"]): row["instances"] for row in json.loads(out)}
     names = ["$a$", "ours (quick)", "ours (slow)"]
