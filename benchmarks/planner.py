@@ -1,6 +1,7 @@
 """The MAPF planner on the official benchmark, which ``gridnav fetch`` downloads.
 
-``$LACAM3`` is the path of a lacam3 binary (github.com/Kei18/lacam3) to run side by side.
+``$LACAM3`` (github.com/Kei18/lacam3) and ``$LG_LACAM`` (github.com/allegorywrite/lllg at 391778f)
+are the paths of programs to run side by side.
 """
 
 import math
@@ -42,11 +43,41 @@ OTHER_CASES = [  # on random-2
     ("brc202d", 500),
     ("Boston_0_256", 800),
 ]
+# On random-1, with the lowest cost of lacam3, LG-LaCAM with LNS and ADDRESS after 5 CPU seconds,
+# each at its best setting, recorded in the same way.
+HARD_CASES = [
+    ("empty-32-32", 500, "LG-LaCAM", 16477),
+    ("maze-32-32-2", 300, "LG-LaCAM", 63358),
+    ("room-32-32-4", 341, "LG-LaCAM", 35224),
+    ("warehouse-10-20-10-2-1", 1000, "LG-LaCAM", 126066),
+    ("random-64-64-20", 1000, "LG-LaCAM", 72811),
+    ("ost003d", 1000, "LG-LaCAM", 176610),
+    ("ht_chantry", 1000, "LG-LaCAM", 133113),
+    ("warehouse-10-20-10-2-2", 1000, "lacam3", 95513),
+    ("maze-128-128-10", 1000, "LG-LaCAM", 256198),
+    ("ost003d", 600, "LG-LaCAM", 96447),
+    ("lak303d", 1000, "LG-LaCAM", 246531),
+]
+UNSEEN_CASES = [  # No setting of ours was chosen on these maps.
+    ("den312d", "even-1", 270),
+    ("den312d", "random-2", 800),
+    ("maze-32-32-4", "random-2", 200),
+    ("empty-48-48", "random-2", 1000),
+    ("lt_gallowstemplar_n", "random-2", 1000),
+    ("warehouse-20-40-10-2-1", "random-2", 1000),
+    ("w_woundedcoast", "random-2", 600),
+    ("Berlin_1_256", "random-2", 1000),
+]
+PEERS = [
+    ("lacam3", "LACAM3", ""),
+    ("LG-LaCAM", "LG_LACAM", "--lg --lg_window 10 --lns --plns_num_refiners 1"),
+    ("LG-LaCAM", "LG_LACAM", "--lg --lg_window 20 --lns --plns_num_refiners 1"),
+]
 FIRST_ONLY = "--no-star --no-scatter --no-refiner --pibt-num 1 --no-multi-thread"
 SEEDS = range(3)
 
 
-def _available():
+def has_maps():
     try:
         return find_map(CASES[0][0])
     except FileNotFoundError as error:
@@ -54,15 +85,24 @@ def _available():
         return None
 
 
-def _lacam3_seconds(name, scen, agents, seed):
-    """By its own clock, which leaves out starting and reading files, and counts whole ms."""
-    map_file = find_map(name)
+def task_files(name, scen):
+    return find_map(name), find_scen(scen, find_map(name))
+
+
+def _report_of(variable, name, scen, agents, options):
+    """What lacam3, or a program made from it, says of its run."""
+    map_file, scen_file = task_files(name, scen)
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "result.txt")
-        task = ["-m", map_file, "-i", find_scen(scen, map_file), "-N", agents, "-s", seed]
-        command = [os.environ["LACAM3"], *task, "-t", 60, "-l", "-o", out, *FIRST_ONLY.split()]
+        command = [os.environ[variable], "-m", map_file, "-i", scen_file, "-N", agents, "-o", out]
+        command += ["-l", *options.split()]
         subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
-        report = dict(line.split("=", 1) for line in out.read_text().splitlines())
+        return dict(line.split("=", 1) for line in out.read_text().splitlines())
+
+
+def _lacam3_seconds(name, scen, agents, seed):
+    """By its own clock, which leaves out starting and reading files, and counts whole ms."""
+    report = _report_of("LACAM3", name, scen, agents, f"-s {seed} -t 60 {FIRST_ONLY}")
     assert report["solved"] == "1"
     return max(1, int(report["comp_time_initial_solution"])) / 1000
 
@@ -80,7 +120,7 @@ def _first_solution_rate(name, scen, agents):
 
 
 def first_solution():
-    if not _available():
+    if not has_maps():
         return
     for scen, cases, target in (("random-1", CASES, 2), ("random-2", OTHER_CASES, None)):
         rates = []
@@ -118,24 +158,55 @@ def first_solution():
     )
 
 
+def _cost_and_bound(name, scen, agents):
+    instance = load_instance(name, scen, agents)
+    found = solve(instance, 5)
+    verdict = validate_paths(instance.grid, found.paths, instance.starts, instance.goals)
+    assert verdict["ok"]
+    return verdict["sum_of_costs"], found.lower_bound
+
+
+def _excess_rows(cases, mean_target):
+    """Each case is a map, a scenario, the agents, a peer and its cost."""
+    pairs = []
+    for name, scen, agents, peer, theirs in cases:
+        ours, bound = _cost_and_bound(name, scen, agents)
+        pairs.append((100 * (ours / bound - 1), 100 * (theirs / bound - 1)))
+        work = f"{name}, {scen}, {agents:,} agents"
+        yield Row(work, pairs[-1][0], "% over the bound", peer, pairs[-1][1], at_most=1)
+    ours, theirs = map(statistics.geometric_mean, zip(*pairs, strict=True))
+    yield Row("Geometric mean", ours, "% over the bound", "best peer", theirs, at_most=mean_target)
+
+
+def excess():
+    if has_maps():
+        yield from _excess_rows([(name, "random-1", *rest) for name, *rest in HARD_CASES], 0.5)
+
+
+def excess_on_unseen_maps():
+    def with_best_peer(case):
+        runs = [(x, _report_of(variable, *case, f"-t 5 {more}")) for x, variable, more in PEERS]
+        costs = [(x, int(report["soc"])) for x, report in runs if report["solved"] == "1"]
+        return *case, *min(costs, key=lambda run: run[1])
+
+    if has_maps() and all(variable in os.environ for _, variable, _ in PEERS):
+        yield from _excess_rows(map(with_best_peer, UNSEEN_CASES), None)
+
+
 def cost():
-    if not _available():
+    if not has_maps():
         return
     wins = 0
     for name, agents, recorded in CASES:
-        instance = load_instance(name, k=agents)
-        verdict = validate_paths(
-            instance.grid, solve(instance, 5).paths, instance.starts, instance.goals
-        )
-        assert verdict["ok"]
-        wins += recorded is None or verdict["sum_of_costs"] <= recorded
+        cost, _ = _cost_and_bound(name, "random-1", agents)
+        wins += recorded is None or cost <= recorded
         work = f"Cost after 5 s, {name}, {agents:,} agents"
-        yield Row(work, verdict["sum_of_costs"], "steps", "recorded best after 10 s", recorded)
+        yield Row(work, cost, "steps", "recorded best after 10 s", recorded)
     yield Row("Cases of these 12 in which ours is no worse", wins, "cases", at_least=9)
 
 
 def all_maps():
-    if not _available():
+    if not has_maps():
         return
     seconds = []
     for file in sorted(find_map(CASES[0][0]).parent.glob("*.map")):
@@ -149,4 +220,4 @@ def all_maps():
     yield Row(work, max(seconds), "s", at_most=10)
 
 
-GROUPS = [first_solution, all_maps, cost]
+GROUPS = [first_solution, all_maps, cost, excess, excess_on_unseen_maps]

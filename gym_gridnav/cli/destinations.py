@@ -22,6 +22,7 @@ ANIMATION = Kind(lambda x: x in ANIMATION_SUFFIXES, "an animation's name ends in
 PICTURE = Kind(lambda x: x == PICTURE_SUFFIX, "a picture's name ends in .png")
 FIGURE = Kind(lambda x: x in FIGURE_SUFFIXES, "a figure's name ends in .png, .svg or .pdf")
 SCENARIO_OR_PICTURE = Kind(lambda x: x in (".scen", PICTURE_SUFFIX), "end it in .scen or .png")
+TABLE = Kind(lambda x: x == ".csv", "a table's name ends in .csv")
 PLAN = Kind(lambda x: x not in _NOT_A_PLAN, "that suffix is not a plan's; use .npy or .txt")
 
 

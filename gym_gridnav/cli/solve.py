@@ -12,8 +12,8 @@ from gym_gridnav.cli import options
 from gym_gridnav.cli.output import note, progress_bar, report
 
 _FAILURES = {
-    "unsolvable": "Unsolvable: no plan exists.",
-    "timeout": "Timeout: no plan was found, though one may exist.",
+    "unsolvable": "Unsolvable: no {plan} exists.",
+    "timeout": "Timeout: no {plan} was found, though one may exist.",
 }
 
 
@@ -29,6 +29,17 @@ def solve(
     motion: options.Motion = "4",
     strict_diagonals: options.StrictDiagonals = True,
     refine: Annotated[bool, Option("--refine/--no_refine", help="Improve the first plan.")] = True,
+    objective: Annotated[
+        str, Option(help="What to minimise: sum_of_costs or makespan.")
+    ] = "sum_of_costs",
+    suboptimality: Annotated[
+        float | None, Option(help="Stop once proved within this factor of the optimum, such as 1.")
+    ] = None,
+    max_makespan: Annotated[
+        int | None, Option("--max_makespan", help="Everybody must arrive by this time.")
+    ] = None,
+    initial: Annotated[Path | None, Option(help="A valid plan to improve.")] = None,
+    history: Annotated[Path | None, Option(help="Write the cost over time to this .csv.")] = None,
     seed: options.Seed = 0,
     max_iterations: Annotated[
         int | None, Option("--max_iterations", help="A limit that makes the plan reproducible.")
@@ -38,26 +49,29 @@ def solve(
     as_json: options.Json = False,
 ) -> None:
     """Plan collision-free paths. Ctrl-C stops early and keeps the best plan so far."""
-    from gym_gridnav.cli.destinations import ANIMATION, PLAN, check_outputs
-    from gym_gridnav.cli.sources import Source
+    from gym_gridnav.cli.destinations import ANIMATION, PLAN, TABLE, check_outputs
+    from gym_gridnav.cli.sources import Source, load_plan
     from gym_gridnav.io.files import files_read
     from gym_gridnav.io.plans import save_paths
     from gym_gridnav.io.video import VideoWriter
+    from gym_gridnav.io.writing import whole_file
     from gym_gridnav.planners.mapf import solver
     from gym_gridnav.recording import animate_paths
 
     with files_read() as inputs:
-        instance = Source(map, scen, offset, maps_dir, scen_dir).instance(k, seed)
+        given = None if initial is None else load_plan(initial, k)
+        agents = k if given is None else given.shape[1]
+        instance = Source(map, scen, offset, maps_dir, scen_dir).instance(agents, seed)
     if gif is not None:
         VideoWriter(gif, fps)  # A bad rate or a missing extra should not wait for the search.
-    check_outputs(inputs, (out, PLAN), (gif, ANIMATION))
+    check_outputs(inputs, (out, PLAN), (gif, ANIMATION), (history, TABLE))
 
     with progress_bar("Planning (the first run also compiles)") as bar:
-        solver.compile_now(refine)
+        solver.compile_now(refine or max_makespan is not None)
         start = time.perf_counter()
 
         def progress(cost: int, bound: int) -> None:
-            status = f"cost {cost}, {cost / max(1, bound):.4f} times the lower bound"
+            status = f"cost {cost}, {cost / max(1, bound):.4f} times the proved bound"
             bar(time.perf_counter() - start, time_limit, status)
 
         with _interruption() as interrupted:
@@ -69,6 +83,10 @@ def solve(
                 seed,
                 max_iterations,
                 strict_diagonals=strict_diagonals,
+                objective=objective,
+                suboptimality=suboptimality,
+                max_makespan=max_makespan,
+                initial=given,
                 progress=progress,
                 should_stop=interrupted.is_set,
             )
@@ -77,13 +95,23 @@ def solve(
     if interrupted.is_set():
         note("Interrupted.")
     if solution.paths is None:
-        report(result, _FAILURES[solution.status], as_json, failed=True)
+        plan = "plan" if max_makespan is None else f"plan of at most {max_makespan} steps"
+        report(result, _FAILURES[solution.status].format(plan=plan), as_json, failed=True)
         return
 
     lines = [
         f"Solved: {instance.num_agents} agents, sum of costs {solution.sum_of_costs} (lower bound "
         f"{solution.lower_bound}), makespan {solution.makespan}, in {result['seconds']} s."
     ]
+    if result[objective] == solution.proved_bound:
+        lines.append(f"Its {objective.replace('_', ' ')} is proved optimal.")
+    elif refine:
+        lines.append(f"No plan has a {objective.replace('_', ' ')} below {solution.proved_bound}.")
+    if history is not None:
+        with whole_file(history) as file:
+            rows = (f"{seconds:.6f},{value}\n" for seconds, value in solution.history)
+            file.write("".join([f"seconds,{objective}\n", *rows]).encode())
+        lines.append(f"Wrote {history}")
     if out is not None:
         save_paths(out, solution.paths)
         lines.append(f"Wrote {out}")

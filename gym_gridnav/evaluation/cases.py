@@ -1,5 +1,7 @@
 """One episode or one plan of a sweep."""
 
+import functools
+import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
@@ -19,6 +21,7 @@ from gym_gridnav.evaluation.programs import Program
 from gym_gridnav.evaluation.stopwatch import Times, stopwatch
 from gym_gridnav.evaluation.tasks import Task
 from gym_gridnav.planners.mapf import solver
+from gym_gridnav.planners.mapf.lacam import UNSOLVABLE
 from gym_gridnav.recording import Env, actor_for
 from gym_gridnav.sim.mapf.config import RESPAWN, MAPFConfig
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
@@ -133,16 +136,28 @@ def _call(
         if callable(contestant.planner):
             answer = contestant.planner(instance)
         else:
-            answer = solver.solve(
-                instance,
-                contestant.time_limit,
-                motion=config.directions,
-                seed=seed,
-                max_iterations=contestant.max_iterations,
-                strict_diagonals=config.strict_diagonals,
-            )
+            answer = _solve(contestant, instance, config, seed)
     paths = getattr(answer, "paths", answer)
     return getattr(answer, "status", "unsolved") if paths is None else np.asarray(paths), times
+
+
+def _solve(
+    contestant: Contestant, instance: MAPFInstance, config: MAPFConfig, seed: int
+) -> solver.Solution:
+    """Within the step limit. Where that is impossible, a longer plan still brings some home."""
+    solve = functools.partial(
+        solver.solve,
+        instance,
+        motion=config.directions,
+        seed=seed,
+        max_iterations=contestant.max_iterations,
+        strict_diagonals=config.strict_diagonals,
+    )
+    start, seconds = time.perf_counter(), contestant.time_limit
+    solution = solve(seconds, max_makespan=config.max_steps)
+    if solution.status == UNSOLVABLE and config.max_steps is not None:
+        return solve(seconds and max(0.0, start + seconds - time.perf_counter()))
+    return solution
 
 
 def _judge(answer: Array | str, instance: MAPFInstance, config: MAPFConfig) -> Figures:

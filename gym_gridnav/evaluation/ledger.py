@@ -103,7 +103,9 @@ class Ledger:
         if len(lines) > 1 and not is_ended and _is_torn(lines[-1], names):
             lines.pop()
         try:
-            reader = csv.reader(io.StringIO(b"".join(lines).decode("utf-8-sig"), newline=""), skipinitialspace=True)
+            reader = csv.reader(
+                io.StringIO(b"".join(lines).decode("utf-8-sig"), newline=""), skipinitialspace=True
+            )
         except UnicodeDecodeError:
             raise FileFormatError(f"{file} is not UTF-8 text; save it as UTF-8") from None
         filled = (cells for cells in reader if "".join(cells).strip())

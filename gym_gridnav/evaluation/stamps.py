@@ -17,7 +17,7 @@ from gym_gridnav.evaluation.tasks import Task
 # Raise a class's number when its rules, its defaults or its expert change. Its subclasses follow,
 # and all others are at 1.
 _REVISIONS = {"PlanEnv": 2}
-_MAPF_WITH_NEW_GOALS_OR_EXPERT = 2
+_MAPF_WITH_NEW_GOALS_OR_PLANNERS = 2
 
 _VERSION = "v2"
 
@@ -128,8 +128,9 @@ def _env_digest(task: Task) -> str:
 
 def _revision(task: Task, contestant: Contestant) -> int:
     is_lifelong = {**task.spec.kwargs, **task.settings}.get("on_goal") == "respawn"
-    if is_mapf(task.spec) and (is_lifelong or contestant.policy == "expert"):
-        return _MAPF_WITH_NEW_GOALS_OR_EXPERT
+    is_planned = contestant.policy == "expert" or contestant.planner == "ours"
+    if is_mapf(task.spec) and (is_lifelong or is_planned):
+        return _MAPF_WITH_NEW_GOALS_OR_PLANNERS
     bases = getattr(creator_of(task.spec), "__mro__", ())
     return max((_REVISIONS.get(base.__name__, 1) for base in bases), default=1)
 

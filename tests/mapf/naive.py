@@ -1,5 +1,6 @@
 """MAPF as the documentation words it: slow, obvious, and sharing nothing with the package."""
 
+import heapq
 import itertools
 from collections import Counter
 
@@ -41,6 +42,54 @@ def edge_conflict(a, a_next, b, b_next, crossing):
     diagonal = abs(a[0] - a_next[0]) == abs(a[1] - a_next[1]) == 1
     other_diagonal = {(a[0], a_next[1]), (a_next[0], a[1])}
     return (a, a_next) == (b_next, b) or (crossing and diagonal and {b, b_next} == other_diagonal)
+
+
+def joint_steps(grid, now, actions, strict, settled=()):
+    options = [
+        {destination(grid, cell, a, strict) for a in range(1 if i in settled else actions)} - {None}
+        for i, cell in enumerate(now)
+    ]
+    for after in itertools.product(*options):
+        pairs = itertools.combinations(zip(now, after, strict=True), 2)
+        if len(set(after)) == len(after) and not any(
+            edge_conflict(*a, *b, strict) for a, b in pairs
+        ):
+            yield after
+
+
+def least_makespan(grid, starts, goals, actions, strict):
+    """By brute force; None if there is no plan."""
+    frontier, goal = [tuple(map(tuple, starts.tolist()))], tuple(map(tuple, goals.tolist()))
+    times = {frontier[0]: 0}
+    for now in frontier:
+        if now == goal:
+            return times[now]
+        for after in joint_steps(grid, now, actions, strict):
+            if after not in times:
+                times[after] = times[now] + 1
+                frontier.append(after)
+    return None
+
+
+def least_cost(grid, starts, goals, actions, strict, max_makespan=None):
+    """Dijkstra's algorithm. An agent on its goal may settle there, and then pays no more."""
+    goals, seen = list(map(tuple, goals.tolist())), set()
+    frontier = [(0, (0, tuple(map(tuple, starts.tolist())), ()))]
+    while frontier:
+        cost, state = heapq.heappop(frontier)
+        if state in seen:
+            continue
+        seen.add(state)
+        t, now, settled = state
+        if len(settled) == len(now):
+            return cost
+        for i in range(len(now)):
+            if now[i] == goals[i] and i not in settled:
+                heapq.heappush(frontier, (cost, (t, now, tuple(sorted((*settled, i))))))
+        for after in joint_steps(grid, now, actions, strict, settled) if t != max_makespan else ():
+            later = t + (max_makespan is not None), after, settled
+            heapq.heappush(frontier, (cost + len(now) - len(settled), later))
+    return None
 
 
 def move(grid, cells, actions, collisions, strict):

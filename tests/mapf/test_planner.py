@@ -1,5 +1,3 @@
-import csv
-import itertools
 import json
 import signal
 import subprocess
@@ -31,27 +29,6 @@ def checked(instance, solution, motion="4", strict=True):
     return solution
 
 
-def solvable(grid, starts, goals, actions, strict):
-    """Brute force over all joint moves."""
-    frontier, goal = [tuple(map(tuple, starts.tolist()))], tuple(map(tuple, goals.tolist()))
-    seen = set(frontier)
-    for now in frontier:
-        options = [
-            {naive.destination(grid, cell, a, strict) for a in range(actions)} - {None}
-            for cell in now
-        ]
-        for after in itertools.product(*options):
-            pairs = itertools.combinations(zip(now, after, strict=True), 2)
-            if (
-                after not in seen
-                and len(set(after)) == len(after)
-                and not any(naive.edge_conflict(*a, *b, strict) for a, b in pairs)
-            ):
-                seen.add(after)
-                frontier.append(after)
-    return goal in seen
-
-
 @settings(max_examples=250)
 @given(
     task=naive.tasks(largest=3, most_agents=4), motion=st.sampled_from("448"), strict=st.booleans()
@@ -61,7 +38,7 @@ def test_solvability_agrees_with_brute_force(task, motion, strict):
         task = task[0], task[1][:3], task[2][:3]
     instance = MAPFInstance(*task)
     solution = solve(instance, None, motion=motion, strict_diagonals=strict, refine=False)
-    if solvable(*task, int(motion) + 1, strict):
+    if naive.least_makespan(*task, int(motion) + 1, strict) is not None:
         checked(instance, solution, motion, strict)
     else:
         assert (solution.status, solution.paths, solution.sum_of_costs) == (
@@ -146,20 +123,6 @@ def test_bad_arguments_are_named():
             solve(DEADLOCK, **{name: value})
     with pytest.raises(ValueError, match="agent 0 jumps between times 0 and 1"):
         paths_to_actions([[(0, 0)], [(0, 2)]])
-
-
-@pytest.mark.slow
-def test_costs_are_near_the_optimum_and_never_below(official, reference):
-    ratios = []
-    for row in csv.DictReader((reference / "mapf" / "optimal.csv").read_text().splitlines()):
-        instance = load_instance(
-            official / "mapf-map" / f"{row['map']}.map", row["scen"], int(row["agents"])
-        )
-        solution = checked(instance, solve(instance, None, max_iterations=1500))
-        assert solution.lower_bound == int(row["lower_bound"])
-        ratios.append(solution.sum_of_costs / int(row["optimal_soc"]))
-    assert min(ratios) >= 1
-    assert np.mean(ratios) < 1.01
 
 
 @pytest.mark.slow

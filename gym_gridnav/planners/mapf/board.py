@@ -64,6 +64,10 @@ class Board(NamedTuple):
         _measure(self, cells, distances)
         return distances
 
+    def follow(self, before: Array, after: Array, distances: Array) -> None:
+        """Bring the agents' distances up to date, after one step."""
+        _follow(self, before, after, distances)
+
 
 @kernel
 def _fill_flows(board: Board, agents: Array, levels: Array, queue: Array) -> None:
@@ -81,6 +85,21 @@ def _measure(board: Board, cells: Array, distances: Array) -> None:
         while cell != board.goals[agent]:
             cell += offset(pop_direction(flow_at(board, agent, cell))[0], board.stride)
             distances[agent] += 1
+
+
+@kernel
+def _follow(board: Board, before: Array, after: Array, distances: Array) -> None:
+    for agent in range(len(distances)):
+        distances[agent] += step_change(board, agent, before[agent], after[agent])
+
+
+@helper
+def step_change(board: Board, agent: int, source: int, target: int) -> int:
+    """What waiting, or a step to a neighbour, adds to an agent's distance."""
+    for direction in range(board.directions):
+        if source + offset(direction, board.stride) == target:
+            return distance_change(board, agent, flow_at(board, agent, source), target, direction)
+    return 0
 
 
 @helper

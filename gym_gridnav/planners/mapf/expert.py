@@ -49,7 +49,8 @@ class MAPFExpert(PlanFollower):
         cells, goals = team.own_cells[agents["cell"]], team.own_cells[agents["goal"]]
         waited, seed = t - agents["last_on_goal"].clip(0, t), world.goal_seed.item(env)
         active, reached = agents["active"].copy(), agents["goals_reached"].copy()
-        return team, Moment(t, seed, cells, goals, active, waited, reached)
+        steps_left = int(world.settings["max_steps"][0]) - t
+        return team, Moment(t, seed, steps_left, cells, goals, active, waited, reached)
 
     def memory(self) -> dict[str, Any]:
         return {"_teams": self._teams}

@@ -54,6 +54,7 @@ class Guides(NamedTuple):
     heights: Array  # (agents, free cells), or no cells
     moves: Array  # (cells, directions) how many routes take each move
     visits: Array  # (cells,)
+    tolls: Array  # (cells,) in steps, whatever the traffic
     prices: Array  # (cells, directions) of entering a cell from its neighbour in each direction
     totals: Array  # (cells,) these are scratch space: the price of reaching the goal,
     buckets: Array  # the first entry of each bucket,
@@ -73,6 +74,7 @@ class Guides(NamedTuple):
             np.zeros((agents, free * with_heights), np.int16),
             np.zeros((cells, board.directions), np.int32),
             np.zeros(cells, np.int32),
+            np.zeros(cells, np.float32),
             np.full((cells, board.directions), STEP, np.int16),
             np.full(cells, _UNREACHED, np.int64),
             np.empty(_BUCKETS, np.int32),
@@ -166,14 +168,27 @@ def _count(guides: Guides, agent: int, change: int) -> None:
 
 @helper
 def _count_move(guides: Guides, agent: int, cell: int, change: int) -> int:
-    direction, (oncoming, crowd, _) = way_from(guides, agent, cell), guides.tariff
-    moves, prices = guides.moves[unsigned(cell)], guides.prices[unsigned(cell)]
-    moves[unsigned(direction)] += change
+    direction = way_from(guides, agent, cell)
+    guides.moves[unsigned(cell), unsigned(direction)] += change
     guides.visits[unsigned(cell)] += change
-    usual = 1 + crowd[guides.visits[unsigned(cell)]]
+    _set_prices(guides, cell)
+    return cell + offset(direction, guides.board.stride)
+
+
+@kernel
+def set_tolls(guides: Guides, cells: Array, toll: float) -> None:
+    for cell in cells:
+        guides.tolls[cell] = toll
+        _set_prices(guides, cell)
+
+
+@helper
+def _set_prices(guides: Guides, cell: int) -> None:
+    oncoming, crowd, _ = guides.tariff
+    moves, prices = guides.moves[unsigned(cell)], guides.prices[unsigned(cell)]
+    usual = 1 + crowd[guides.visits[unsigned(cell)]] + guides.tolls[unsigned(cell)]
     for side in range(len(prices)):
         prices[side] = min(int(STEP * (usual + oncoming[unsigned(moves[side])]) + 0.5), _DEAREST)
-    return cell + offset(direction, guides.board.stride)
 
 
 @helper

@@ -1,4 +1,4 @@
-"""The planner for agents that do not stay on their goals, one step at a time.
+"""The planner that steers agents one step at a time, as lifelong tasks need.
 
 Each has a guide at traffic prices, and a short path around the others' along it. In the order of
 ``right_of_way``, PIBT then makes their first moves collision-free.
@@ -25,20 +25,28 @@ _HINDRANCE = 7 * STEP // 16  # for being pushed on along the pusher's way
 # Prices change, so agents take turns to reroute: this share of them, within this many cells.
 _REROUTED_SHARE, _REROUTED_CELLS, _FIRST_REROUTED_CELLS = 0.1, 30_000, 10_000_000
 _SAMPLED_TRIPS = 8
+# Agents that stay make one trip each, so lanes matter less, and others' goals are best avoided.
+_ONCOMING_TOLL_TO_STAY, _GOAL_TOLL, _REACHED_GOAL_TOLL, _ATTACHMENT = 0.2, 0.5, 2.0, 30
 
 
 class LifelongPlanner:
     """What it does depends on the steps that it has seen, and on nothing else."""
 
-    def __init__(self, board: Board, cells: Array, goals: Array) -> None:
+    def __init__(self, board: Board, cells: Array, goals: Array, stay: bool = False) -> None:
+        """With ``stay``, agents keep their goals, and leave them only to let others pass."""
         agents, self._trip = len(cells), _usual_trip(board, cells, goals)
         routes = np.arange(agents + 2) * _USUAL_TRIP / self._trip
-        tariff = Tariff(_ONCOMING_TOLL * np.sqrt(routes), _CROWD_TOLL * routes**2, 0)
+        oncoming = _ONCOMING_TOLL_TO_STAY if stay else _ONCOMING_TOLL
+        tariff = Tariff(oncoming * np.sqrt(routes), _CROWD_TOLL * routes**2, 0)
         self._guides, self._windows = Guides.of(board, tariff, with_heights=True), Windows.of(board)
         self._streets = Streets.of(board)
         self._to_go = np.zeros(agents, np.int64)  # the price of each one's way
         self._advice = Advice(np.zeros((agents, WAIT + 1), np.int32), _HINDRANCE)
         self._turn: int | None = None  # the agent that is the next to reroute
+        self._stay = stay
+        if stay:
+            self._windows.plans["attachment"] = _ATTACHMENT
+            guidance.set_tolls(self._guides, goals, _GOAL_TOLL)
 
     def advice(
         self, t: int, cells: Array, goals: Array, active: Array, waited: Array, rng: Array
@@ -53,6 +61,9 @@ class LifelongPlanner:
         prioritise(
             guides, self._streets, self._windows, present, to_go, waited, self._trip, t, keys
         )
+        if self._stay:
+            keys[cells == goals] = np.inf
+            guidance.set_tolls(guides, goals[cells == goals], _REACHED_GOAL_TOLL)
         order = present[np.argsort(keys, kind="stable")]
         advise(guides, self._windows, order, self._advice.ranks, rng)
         return order, self._advice

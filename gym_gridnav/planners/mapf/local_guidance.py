@@ -14,7 +14,7 @@ from gym_gridnav.core.grid.moves import has, offset, opposite
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.jit.intrinsics import unsigned
 from gym_gridnav.core.jit.random import draw_bits
-from gym_gridnav.planners.mapf.board import Board
+from gym_gridnav.planners.mapf.board import NOWHERE, Board
 from gym_gridnav.planners.mapf.guidance import STEP, Guides, climb, is_guided
 from gym_gridnav.planners.mapf.pibt import WAIT
 
@@ -42,6 +42,7 @@ _PLAN = record_type(
     length=np.int64,
     cost=np.int64,
     urgency=np.int64,  # scales its regrets, and so how many conflicts it accepts
+    attachment=np.int64,  # the regret of leaving its goal; 0 if it does not stay there
     holds=np.bool_,  # It would rather wait than go on.
     insists=np.bool_,  # PIBT follows its guide, whatever its path says.
     moves=(np.uint8, WINDOW),
@@ -85,7 +86,7 @@ def advise(guides: Guides, windows: Windows, order: Array, ranks: Array, rng: Ar
             _mark(guides.board, windows, plan, 1)
     for agent in order:
         plan = windows.plans[agent]
-        _fill_regrets(guides, agent, plan.start, plan.holds, windows.regrets)
+        _fill_regrets(guides, agent, plan.start, plan, windows.regrets)
         for move in range(WAIT + 1):
             ranks[agent, move] = 4 * STEP + min(windows.regrets[move], 64 * STEP)
         if plan.length and not plan.insists:
@@ -126,7 +127,7 @@ def _mark(board: Board, windows: Windows, plan: Record, change: int) -> int:
 
 
 @helper
-def _fill_regrets(guides: Guides, agent: int, cell: int, holds: bool, regrets: Array) -> None:
+def _fill_regrets(guides: Guides, agent: int, cell: int, plan: Record, regrets: Array) -> None:
     board, best, retreats = guides.board, _IMPOSSIBLE, 0
     for move in range(board.directions):
         target, regrets[move] = cell + offset(move, board.stride), _IMPOSSIBLE
@@ -137,10 +138,14 @@ def _fill_regrets(guides: Guides, agent: int, cell: int, holds: bool, regrets: A
             best = min(best, price + (rise >= 0) * _IMPOSSIBLE)
             retreats |= (rise >= 0) << move
     for move in range(board.directions):
-        least = max(has(retreats, move) * _RETREATING, holds * _HOLDING)
+        least = max(has(retreats, move) * _RETREATING, plan.holds * _HOLDING)
         is_possible = regrets[move] != _IMPOSSIBLE
         regrets[move] = max(regrets[move] - best, least) if is_possible else _IMPOSSIBLE
     regrets[WAIT] = _WAITING
+    if plan.attachment and cell == board.goals[agent]:
+        for move in range(board.directions):
+            regrets[move] = max(plan.attachment, regrets[move] // _IMPOSSIBLE * _IMPOSSIBLE)
+        regrets[WAIT] = 0
 
 
 @helper
@@ -148,6 +153,7 @@ def _search(guides: Guides, windows: Windows, agent: int, conflict_cost: int, rn
     """Best first, until a path fills the window or arrives. Else the longest one will do."""
     board, nodes, plan = guides.board, windows.nodes, windows.plans[agent]
     goal, root = board.goals[agent], nodes[0]
+    end = NOWHERE if plan.attachment else goal
     root.cell, root.place, root.time, root.cost = plan.start, _SIDE * _SIDE // 2, 0, 0
     count, waiting, last, expansions = 1, _push(windows.heap, 0, 0), 0, 0
     while waiting and expansions < _MOST_EXPANSIONS:
@@ -155,10 +161,10 @@ def _search(guides: Guides, windows: Windows, agent: int, conflict_cost: int, rn
         node, waiting = nodes[unsigned(index)], waiting - 1
         if node.cost > windows.cheapest[unsigned(node.place), unsigned(node.time)]:
             continue
-        last = index if node.time > nodes[unsigned(last)].time or node.cell == goal else last
-        if node.time == WINDOW or node.cell == goal:
+        last = index if node.time > nodes[unsigned(last)].time or node.cell == end else last
+        if node.time == WINDOW or node.cell == end:
             break
-        _fill_regrets(guides, agent, node.cell, plan.holds, windows.regrets)
+        _fill_regrets(guides, agent, node.cell, plan, windows.regrets)
         time, lots, expansions = node.time + 1, int(np.int64(draw_bits(rng))), expansions + 1
         vertex_cost = conflict_cost * _NEXT_STEP_TENTHS // 10 if time == 1 else conflict_cost
         for choice in range(board.directions + 1):

@@ -6,7 +6,7 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.moves import has, offset
 from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.core.jit.random import draw_below, draw_between
-from gym_gridnav.planners.mapf.board import NOBODY, Board, distance_change, flow_at
+from gym_gridnav.planners.mapf.board import NOBODY, Board, flow_at, step_change
 from gym_gridnav.planners.mapf.reservations import occupant
 from gym_gridnav.planners.mapf.timetable import Timetable
 
@@ -20,20 +20,12 @@ def choose_group(
     board: Board,
     table: Timetable,
     distances: Array,
-    excess: int,
+    first: int,
     kind: int,
     group: Array,
     rng: Array,
 ) -> int:
-    """Fill ``group`` with a delayed agent and then others, as far as possible; return how many.
-
-    ``excess`` is the sum of all delays, and is positive.
-    """
-    agents = len(distances)
-    first, ticket = 0, draw_below(rng, min(excess, 2**31 - 1))
-    while ticket >= table.costs[first] - distances[first]:
-        ticket -= table.costs[first] - distances[first]
-        first += 1
+    """Fill ``group`` with ``first`` and then others, as far as possible; return how many."""
     group[0], count = first, 1
     for attempt in range(_WALKS * len(group)):
         if count == len(group):
@@ -44,7 +36,7 @@ def choose_group(
         elif kind == NEARBY:
             count = _add_bystanders(board, table, first, group, count, rng)
         else:
-            count = add_member(group, count, draw_below(rng, agents))
+            count = add_member(group, count, draw_below(rng, len(distances)))
     return count
 
 
@@ -64,11 +56,7 @@ def _add_blockers(
     t = 0
     # Follow the path while there is still time to be gained.
     while t < departure:
-        change = 0
-        for direction in range(board.directions):
-            if path[t] + offset(direction, board.stride) == path[t + 1]:
-                flow = flow_at(board, agent, path[t])
-                change = distance_change(board, agent, flow, path[t + 1], direction)
+        change = step_change(board, agent, path[t], path[t + 1])
         if t + 1 + distance + change >= cost:
             break
         t, distance = t + 1, distance + change

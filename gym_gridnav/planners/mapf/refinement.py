@@ -1,65 +1,126 @@
-"""The mix of methods that improves a first solution."""
+"""The mix of methods that improves a first solution and its bound.
 
-from collections.abc import Callable
+Each method gets its turn by what it has gained on this instance, for its work. Work is counted and
+not timed, so runs can be repeated.
+"""
 
-import numpy as np
+from collections.abc import Iterator
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.planners.mapf import lns
+from gym_gridnav.planners.mapf import restarts
 from gym_gridnav.planners.mapf.board import Board
 from gym_gridnav.planners.mapf.budget import Budget
-from gym_gridnav.planners.mapf.guidance import STEP, Guides, Tariff
-from gym_gridnav.planners.mapf.lacam import STEPS_PER_ITERATION, first_solution
+from gym_gridnav.planners.mapf.incumbent import Finding, Incumbent, costs_of
+from gym_gridnav.planners.mapf.lns import LONGEST_TURN, Replanner
+from gym_gridnav.planners.mapf.proofs import formula, joint_search
+from gym_gridnav.planners.mapf.proofs.cores import search_cores
 
-# Replanning a few agents at a time gains most, except in a crowd, where there is no room for it.
-_CROWDED_COST = 1.75  # times the lower bound
-_MOST_GUIDED_CELLS = 50_000_000  # agents × cells
-_MOST_ROUNDS, _FRUITLESS_ROUNDS = 6, 2
-_ONCOMING_TOLL, _CROWD_TOLL = 0.07, 0.035  # for each route; found by trial
-
-
-def refine(
-    board: Board,
-    plan: Array,
-    distances: Array,
-    rng: Array,
-    budget: Budget,
-    report: Callable[[int], None],
-) -> Array:
-    """A plan of shape (T, agents) that costs no more. ``report`` is told each new cost."""
-    cost = int(lns.costs_of(plan).sum())
-    report(cost)
-    if (
-        cost > _CROWDED_COST * distances.sum()
-        and len(distances) * len(board.exits) <= _MOST_GUIDED_CELLS
-    ):
-        plan = _follow_guides(board, plan, distances, rng, budget, report)
-    return lns.refine(board, plan, distances, rng, budget, report)
+_FIRST_TURN = 200_000  # of replanning's work
+_MEMORY = 0.75  # how much of replanning's record outlasts a turn that gains
+_TRIAL = 1 / 64  # Replanning is measured for this share of a restart's work, over its promise.
+# For each unit of replanning's work, proofs get up to this many, once replanning has stalled.
+_MOST_FOR_PROOFS = 8
 
 
-def _follow_guides(
-    board: Board,
-    plan: Array,
-    distances: Array,
-    rng: Array,
-    budget: Budget,
-    report: Callable[[int], None],
-) -> Array:
-    """Solve anew along guides that spread the traffic, for as long as that pays."""
-    routes = np.arange(len(distances) + 2, dtype=np.float64)
-    tariff = Tariff(_ONCOMING_TOLL * routes, _CROWD_TOLL * routes, STEP // 2)
-    guides = Guides.of(board._replace(flows=board.flows.copy()), tariff)
-    guides.route_all(plan[0])
-    cost, fruitless = int(lns.costs_of(plan).sum()), 0
-    for _ in range(_MOST_ROUNDS):
-        if fruitless == _FRUITLESS_ROUNDS or not (
-            budget.allows_more() and guides.reroute_all(budget)
-        ):
-            break
-        with budget.at_most(3 * len(plan) / STEPS_PER_ITERATION):
-            _, guided = first_solution(guides.board, plan[0], distances, rng, budget)
-        fruitless += 1
-        if guided is not None and (guided_cost := int(lns.costs_of(guided).sum())) < cost:
-            plan, cost, fruitless = guided, guided_cost, 0
-            report(cost)
-    return plan
+class Refinement:
+    def __init__(
+        self, board: Board, distances: Array, rng: Array, best: Incumbent, budget: Budget
+    ) -> None:
+        self._board, self._distances, self._rng = board, distances, rng
+        self._best, self._budget = best, budget
+
+    def of(self, plan: Array) -> Array:
+        """A plan of shape (T, agents) that is no worse."""
+        best, budget = self._best, self._budget
+        self._adopt(plan)
+        self._restarts = self._all_restarts(plan[0])
+        self._provers = dict.fromkeys(self._all_provers(plan[0]), 0)  # with the work of each
+        self._credit = 0.0  # of the provers
+        while not best.is_settled and budget.allows_more():
+            if self._provers and self._credit > 0:
+                self._prove()
+            elif restart := self._promising_restart():
+                self._restart(restart)
+            elif not self._replan():
+                break
+        return self._replanner.plan()
+
+    def try_all(self, plan: Array) -> None:
+        """Run every method on a small instance, which compiles it."""
+        self._adopt(plan)
+        self._replanner.improve(self._best.deadline, self._rng, self._budget, 1)
+        self._best.note(1000 + costs_of(plan))  # Otherwise restarts would give up at once.
+        for restart in self._all_restarts(plan[0]):
+            restart.attempt(self._best, self._budget)
+        for prover in self._all_provers(plan[0]):
+            list(prover)
+
+    def _adopt(self, plan: Array) -> None:
+        costs = costs_of(plan)
+        self._best.note(costs)
+        self._replanner = Replanner(self._board, plan, costs, self._distances, self._best.deadline)
+        self._gains, self._work = 0.0, 0.0  # of replanning, lately
+        self._replanned = self._stalled = 0  # its work in all, and since it last gained
+
+    def _offer(self, plan: Array | None) -> None:
+        if plan is not None:
+            costs = costs_of(plan)
+            if self._best.is_beaten_by(costs.sum(), costs.max()):
+                self._adopt(plan[: costs.max() + 1])
+
+    def _replan(self) -> int:
+        best, gap = self._best, self._best.gap
+        turn = min(_FIRST_TURN + self._replanned // 2, LONGEST_TURN)
+        work = self._replanner.improve(best.deadline, self._rng, self._budget, turn)
+        best.note(self._replanner.costs)
+        memory = _MEMORY if best.gap < gap else 1
+        self._gains = memory * self._gains + max(0, gap - best.gap)
+        self._work = memory * self._work + work
+        self._replanned += work
+        self._stalled = 0 if best.gap < gap else self._stalled + work
+        share = self._stalled / (self._replanned - self._stalled + _FIRST_TURN)
+        if best.aim.suboptimality is not None or not best.fits:
+            share = 0.25 + 8 * share
+        self._credit += work * min(share, _MOST_FOR_PROOFS)
+        return work
+
+    def _promising_restart(self) -> restarts.Restart | None:
+        """One that may gain more for its work than replanning does, once that has been tried."""
+        possible = (x for x in self._restarts if self._budget.has_room_for(x.work))
+        restart = max(possible, key=lambda x: x.promise / x.work, default=None)
+        if restart is None or self._replanned * restart.promise < _TRIAL * restart.work:
+            return None
+        is_better = restart.promise * self._best.gap * self._work > (self._gains + 1) * restart.work
+        return restart if is_better else None
+
+    def _restart(self, restart: restarts.Restart) -> None:
+        gap = self._best.gap
+        self._offer(restart.attempt(self._best, self._budget))
+        self._budget.spend(restart.work)
+        restart.learn(1 - self._best.gap / gap)
+
+    def _prove(self) -> None:
+        prover = min(self._provers, key=self._provers.__getitem__)
+        finding = next(prover, None)
+        if finding is None:
+            del self._provers[prover]
+            return
+        self._provers[prover] += finding.work
+        self._credit -= finding.work
+        self._budget.spend(finding.work)
+        self._offer(finding.plan)
+        self._best.raise_bound(finding.bound)
+
+    def _all_restarts(self, starts: Array) -> list[restarts.Restart]:
+        board = self._board
+        kinds = [restarts.Spreading, restarts.Rollout] * (
+            board.flows.size <= restarts.MOST_AGENT_CELLS
+        )
+        return [kind(board, starts, self._distances, self._rng) for kind in kinds]
+
+    def _all_provers(self, starts: Array) -> Iterator[Iterator[Finding]]:
+        board, aim = self._board, self._best.aim
+        if len(starts) * len(board.exits) <= formula.MOST_AGENT_CELLS:
+            yield search_cores(board, starts, self._distances, aim)
+        if joint_search.is_small_enough(board) and not aim.is_makespan:
+            yield joint_search.search_jointly(board, starts, self._distances)

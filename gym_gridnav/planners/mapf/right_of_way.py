@@ -90,7 +90,7 @@ def prioritise(
     for index in range(len(present)):
         agent = present[index]
         plan, cell, stream = windows.plans[agent], guides.starts[agent], 0.0
-        standing = standing_of(guides, streets.ends, agent)
+        standing = USUAL if plan.attachment else standing_of(guides, streets.ends, agent)
         plan.insists, plan.holds = standing != USUAL, plan.holds and is_any_crowd
         if cell != board.goals[agent]:
             way = way_from(guides, agent, cell)

@@ -1,6 +1,7 @@
 """The expert's ways of steering the agents of one environment, on one map."""
 
 import functools
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -9,17 +10,22 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.moves import COL_STEP, ROW_STEP
 from gym_gridnav.core.grid.terrain import Terrain
-from gym_gridnav.planners.mapf import foresight, lns, stepping
+from gym_gridnav.core.limits import MAX_STEPS
+from gym_gridnav.planners.mapf import foresight, stepping
 from gym_gridnav.planners.mapf.board import Board
 from gym_gridnav.planners.mapf.budget import Budget
+from gym_gridnav.planners.mapf.incumbent import Aim, Incumbent, costs_of
 from gym_gridnav.planners.mapf.lacam import STEPS_PER_ITERATION, first_solution
 from gym_gridnav.planners.mapf.lifelong import LifelongPlanner
+from gym_gridnav.planners.mapf.lns import Replanner
 from gym_gridnav.planners.mapf.pibt import WAIT, Traffic
+from gym_gridnav.planners.mapf.refinement import Refinement
 from gym_gridnav.sim.mapf.config import STAY, VANISH, MAPFConfig
 
 # Users may leave the plan at every step, so each plan must be quick to make.
 _SEARCH_AGENT_STEPS = 2_000_000
 _MOST_REFINEMENTS = 100
+_ITERATIONS_TO_FIT = 128  # for each agent
 # A search takes over once nobody has arrived for as long as it takes to cross the map and a few
 # steps more; or once one agent has waited several times as long as that and a step for each agent.
 _FEW_STEPS, _PATIENCE = 6, 4
@@ -30,6 +36,7 @@ _ARRAYS = ("terrain", "board", "traffic")
 class Moment(NamedTuple):
     t: int
     seed: int  # of the episode
+    steps_left: int
     cells: Array
     goals: Array
     active: Array
@@ -119,10 +126,22 @@ class OneShotTeam(Team):
             distances = board.distances(now.cells)
             plan = _search(board, now.cells, distances, rng, _SEARCH_AGENT_STEPS)
             if plan is not None and len(plan) > 1:
-                budget = Budget(iterations=min(4 * len(now.cells), _MOST_REFINEMENTS))
-                self._plan = lns.refine(board, plan, distances, rng, budget, lambda _: None)
+                self._plan = self._refined(now, plan, distances, rng)
                 return self._plan
         return self._step(now, stepping.longest_waiting_first(now.waited, now.active), None)
+
+    def _refined(self, now: Moment, plan: Array, distances: Array, rng: Array) -> Array:
+        """Briefly, unless an episode's first plan does not fit into it."""
+        deadline = now.steps_left if now.steps_left >= distances.max() else MAX_STEPS
+        replanner = Replanner(self.board, plan, costs_of(plan), distances, deadline)
+        budget = Budget(iterations=min(4 * len(now.cells), _MOST_REFINEMENTS))
+        while budget.allows_more() and replanner.improve(deadline, rng, budget):
+            pass
+        if now.t > 0 or replanner.costs.max() <= deadline:
+            return replanner.plan()
+        best = Incumbent(Aim(max_makespan=deadline, suboptimality=math.inf), distances)
+        budget = Budget(iterations=_ITERATIONS_TO_FIT * len(now.cells))
+        return Refinement(self.board, distances, rng, best, budget).of(replanner.plan())
 
 
 class LifelongTeam(Team):
@@ -133,7 +152,7 @@ class LifelongTeam(Team):
 
     def _cells_ahead(self, now: Moment) -> Array:
         last = self._last
-        if last is not None and now[:2] == last[:2] and all(map(np.array_equal, now[2:], last[2:])):
+        if last is not None and now[:2] == last[:2] and all(map(np.array_equal, now[3:], last[3:])):
             return self._answer
         if last is None or now.seed != last.seed or now.t <= last.t:
             self._begin(now)

@@ -16,13 +16,11 @@ class Timetable(NamedTuple):
     reserved: Reservations
 
     @classmethod
-    def of(cls, board: Board, plan: Array, costs: Array, horizon: int) -> Self:
-        """With nobody booked yet."""
+    def of(cls, board: Board, plan: Array, costs: Array, horizon: int, visits: int) -> Self:
+        """With nobody booked yet, and room for a sum of costs of ``visits``."""
         paths = np.empty((len(costs), horizon), np.int32)
         paths[:, : len(plan)] = plan.T
-        return cls(
-            paths, costs.astype(np.int64), Reservations.blank(board, horizon, int(costs.sum()))
-        )
+        return cls(paths, costs.astype(np.int64), Reservations.blank(board, horizon, visits))
 
 
 @helper

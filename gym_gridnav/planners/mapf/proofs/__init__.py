@@ -1,0 +1,1 @@
+"""Costs that no plan can beat, and plans that meet them."""
