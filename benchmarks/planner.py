@@ -96,7 +96,8 @@ def _report_of(variable, name, scen, agents, options):
         out = Path(folder, "result.txt")
         command = [os.environ[variable], "-m", map_file, "-i", scen_file, "-N", agents, "-o", out]
         command += ["-l", *options.split()]
-        subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+        if subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL).returncode:
+            return {"solved": "0"}
         return dict(line.split("=", 1) for line in out.read_text().splitlines())
 
 

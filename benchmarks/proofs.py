@@ -15,7 +15,8 @@ import numpy as np
 
 from benchmarks.planner import has_maps, task_files
 from benchmarks.rows import Row
-from gym_gridnav import InstanceError, MAPFInstance, load_suite, solve
+from gym_gridnav import MAPFInstance, load_suite, solve
+from gym_gridnav.core.errors import InstanceError
 from gym_gridnav.io import load_instance, load_scen
 
 SECONDS = 5

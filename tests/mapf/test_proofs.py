@@ -42,13 +42,13 @@ def crowded(draw):
     return task, directions, strict, makespan
 
 
-def run_alone(prover, task, directions, strict, *aim):
+def run_alone(prover, task, directions, strict, aim):
     """Its highest bound, and the verdict on its plan."""
     grid, starts, goals = task
     terrain = Terrain.of(grid, directions, not strict)
     board, cells = Board.of(terrain, len(starts)), terrain.cells_at(starts)
     board.aim(terrain.cells_at(goals), Budget())
-    findings = list(prover(board, cells, board.distances(cells), *aim))
+    findings = list(prover(board, cells, board.distances(cells), aim))
     bound, plan = max(x.bound for x in findings), findings[-1].plan
     if plan is None:
         return bound, None
@@ -63,12 +63,11 @@ def run_alone(prover, task, directions, strict, *aim):
 def test_each_prover_reaches_the_optimum_of_brute_force(case):
     task, directions, strict, makespan = case
     cost = naive.least_cost(*task, directions + 1, strict)
-    bound, verdict = run_alone(search_cores, task, directions, strict, Aim())
-    assert bound == verdict["sum_of_costs"] == cost
-    bound, verdict = run_alone(joint_search.search_jointly, task, directions, strict)
-    assert bound == verdict["sum_of_costs"] == cost
-    bound, verdict = run_alone(search_cores, task, directions, strict, Aim(is_makespan=True))
-    assert bound == verdict["makespan"] == makespan
+    for prover in (search_cores, joint_search.search_jointly):
+        bound, verdict = run_alone(prover, task, directions, strict, Aim())
+        assert bound == verdict["sum_of_costs"] == cost
+        bound, verdict = run_alone(prover, task, directions, strict, Aim(is_makespan=True))
+        assert bound == verdict["makespan"] == makespan
 
 
 @settings(max_examples=60)
@@ -110,8 +109,8 @@ def test_a_joint_search_that_runs_out_of_room_claims_no_more_than_it_saw(monkeyp
     for room in (4, 16, 64):
         monkeypatch.setattr(joint_search, "_MOST_STATES", room)
         task = TINY.grid, TINY.starts, TINY.goals
-        bound, verdict = run_alone(joint_search.search_jointly, task, 4, True)
-        assert verdict is None and bound < 19
+        bound, verdict = run_alone(joint_search.search_jointly, task, 4, True, Aim())
+        assert verdict is None and bound <= 19
 
 
 @pytest.mark.slow

@@ -20,6 +20,7 @@ _MEMORY = 0.75  # how much of replanning's record outlasts a turn that gains
 _TRIAL = 1 / 64  # Replanning is measured for this share of a restart's work, over its promise.
 # For each unit of replanning's work, proofs get up to this many, once replanning has stalled.
 _MOST_FOR_PROOFS = 8
+_FOR_THE_LEADER = 4  # The prover with the best bound gets so many times the work of the other.
 
 
 class Refinement:
@@ -34,7 +35,9 @@ class Refinement:
         best, budget = self._best, self._budget
         self._adopt(plan)
         self._restarts = self._all_restarts(plan[0])
-        self._provers = dict.fromkeys(self._all_provers(plan[0]), 0)  # with the work of each
+        self._provers = dict.fromkeys(
+            self._all_provers(plan[0]), 0
+        )  # with the work charged to each
         self._credit = 0.0  # of the provers
         while not best.is_settled and budget.allows_more():
             if self._provers and self._credit > 0:
@@ -105,7 +108,8 @@ class Refinement:
         if finding is None:
             del self._provers[prover]
             return
-        self._provers[prover] += finding.work
+        is_ahead = finding.bound >= self._best.bound
+        self._provers[prover] += finding.work // (_FOR_THE_LEADER if is_ahead else 1)
         self._credit -= finding.work
         self._budget.spend(finding.work)
         self._offer(finding.plan)
@@ -122,5 +126,5 @@ class Refinement:
         board, aim = self._board, self._best.aim
         if len(starts) * len(board.exits) <= formula.MOST_AGENT_CELLS:
             yield search_cores(board, starts, self._distances, aim)
-        if joint_search.is_small_enough(board) and not aim.is_makespan:
-            yield joint_search.search_jointly(board, starts, self._distances)
+        if joint_search.is_small_enough(board):
+            yield joint_search.search_jointly(board, starts, self._distances, aim)

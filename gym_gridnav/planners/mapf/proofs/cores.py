@@ -16,7 +16,7 @@ _Steps = Iterator[Finding | None]
 
 def search_cores(board: Board, starts: Array, distances: Array, aim: Aim) -> Iterator[Finding]:
     """Ever higher bounds, and in the end an optimal plan, unless the formula grows too large."""
-    formula, done = Formula(board, starts, distances), 0
+    formula, done, last = Formula(board, starts, distances), 0, Finding()
     latest = [aim.max_makespan - distance for distance in distances.tolist()]
     steps = (
         _bound_makespan(formula, distances.tolist())
@@ -25,8 +25,8 @@ def search_cores(board: Board, starts: Array, distances: Array, aim: Aim) -> Ite
     )
     try:
         for finding in steps:
-            before, done = done, formula.work
-            yield (finding or Finding())._replace(work=done - before)
+            before, done, last = done, formula.work, finding or last
+            yield last._replace(work=done - before)
     except TooLargeError:
         return
 
