@@ -54,8 +54,8 @@ def collisions():
 
 
 def maps():
-    for generator in ("random", "rooms", "maze", "warehouse"):
-        yield generator, picture(play("MAPF", map=generator, size=24, num_agents=6))
+    for generator in ("random", "rooms", "maze", "corridors", "warehouse"):
+        yield generator, picture(play("MAPF", map=generator, size=25, num_agents=6))
 
 
 def views():

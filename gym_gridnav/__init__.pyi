@@ -4,11 +4,13 @@ from .envs.registry import register as register
 from .evaluation.report import load_report as load_report
 from .evaluation.sweep import evaluate as evaluate
 from .io.suites import load_suite as load_suite
+from .planners.mapf.learned import LearnedPolicy as LearnedPolicy
 from .planners.mapf.solver import solve as solve
 from .play import play_discrete as play_discrete
 from .recording import animate_paths as animate_paths
 from .recording import record as record
 from .sim.mapf.actions import paths_to_actions as paths_to_actions
+from .sim.mapf.intent_views import IntentViews as IntentViews
 from .sim.mapf.problem.instance import MAPFInstance as MAPFInstance
 from .sim.mapf.problem.instance import instance_from_scen as instance_from_scen
 from .sim.mapf.problem.validate import validate_paths as validate_paths

@@ -14,8 +14,10 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.envs.engine.base import NavigationEnv
+from gym_gridnav.envs.learned_actor import LearnedActor
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.video import VideoWriter
+from gym_gridnav.planners.mapf.learned import LearnedPolicy
 from gym_gridnav.sim.mapf.problem.faults import find_faults
 from gym_gridnav.sim.mapf.problem.validate import arrivals, lifelong_goals, one_per_agent
 from gym_gridnav.sim.mapf.scene import agents_scene
@@ -24,7 +26,7 @@ Env: TypeAlias = gymnasium.Env[Any, Any]
 Policy: TypeAlias = str | Callable[[Any], Any]
 Progress: TypeAlias = Callable[[int, int], None]
 
-POLICIES = ("random", "expert")
+POLICIES = ("random", "expert", "learned")
 
 
 class Rollout(NamedTuple):
@@ -115,8 +117,8 @@ def record(
 ) -> Rollout:
     """Reset ``env`` and write one episode, of at most ``steps`` steps, as a GIF or MP4.
 
-    ``policy`` is "random", "expert" or a function of the observation. ``fps`` is by default the
-    environment's. An environment that is not ours needs ``render_mode="rgb_array"``.
+    ``policy`` is "random", "expert", "learned" (for MAPF) or a function of the observation. ``fps``
+    is by default the environment's. An environment that is not ours needs ``render_mode="rgb_array"``.
     """
     steps, seed = checks.integer("steps", steps), None if seed is None else checks.seed(seed)
     draw, act = frame_source(env), actor_for(env, policy, seed)
@@ -150,6 +152,9 @@ def frame_rate(env: Env, fps: float | None) -> float:
 
 def actor_for(env: Env, policy: Policy, seed: int | None) -> Callable[[Any], Any]:
     """A policy as a function from the observation to the action."""
+    if isinstance(policy, LearnedPolicy) or policy == "learned":
+        learned = policy if isinstance(policy, LearnedPolicy) else LearnedPolicy()
+        return LearnedActor(env.unwrapped, learned.seeded(seed))
     if callable(policy):
         return policy
     if checks.choice("policy", policy, POLICIES) == "random":

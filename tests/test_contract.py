@@ -25,6 +25,7 @@ VARIANTS = [
     ("gridnav/MAPF-v0", {"observation": "global", "on_goal": "vanish", "size": 4, "num_agents": 2}),
     ("gridnav/MAPF-v0", {"observation": "guided", "motion": "8", "map": "maze", "size": (9, 14)}),
     ("gridnav/LifelongMAPF-v0", {"observation": "guided", "map": np.eye(5), "collisions": "allow"}),
+    ("gridnav/LifelongMAPF-v0", {"observation": "intent", "map": "corridors", "size": 9}),
     ("gridnav/Maze-v0", {"observation": "channels", "height_range": (2, 3), "shaping": 0.1}),
     ("gridnav/Maze-v0", {"observation": "window", "action_start": -1}),
     ("gridnav/KeyDoor-v0", {"level": "vault", "observation": "tiles", "motion": "8"}),

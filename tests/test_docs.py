@@ -5,6 +5,7 @@ import itertools
 import re
 import runpy
 import sys
+import time
 
 import gymnasium
 import pytest
@@ -149,6 +150,13 @@ def test_ppo_learns_and_follows_a_curriculum(example, workdir, monkeypatch):
     before = ppo.score(agent, envs, seed=0)
     list(itertools.islice(ppo.train(agent, envs, 10**9, 1), 20))
     assert before < 0.4 < 0.8 < ppo.score(agent, envs, seed=0)
+
+
+@pytest.mark.slow
+def test_a_team_trains_for_a_moment_and_its_policy_plays(example, gridnav, monkeypatch):
+    monkeypatch.setattr(time, "perf_counter", itertools.count(step=0.02).__next__)
+    example("train_mapf_team.py", "--minutes", "0.005", "--width", "8")
+    assert gridnav("rollout --policy results/team.npz --steps 2")[0] == 0
 
 
 def test_monte_carlo(example):

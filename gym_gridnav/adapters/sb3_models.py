@@ -18,6 +18,7 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError, MissingExtraError
 from gym_gridnav.envs.engine.spaces import one_agents_view
 from gym_gridnav.recording import Env
+from gym_gridnav.sim.mapf import intent
 from gym_gridnav.sim.mapf.observe import view_planes
 
 # A saved VecNormalize, or False for the user's word that observations were not normalised.
@@ -130,6 +131,8 @@ class SavedModel:
 def view_settings(contents: bytes) -> dict[str, Any]:
     """The MAPF settings that give the view which a saved model takes, as far as its shape tells."""
     model = sb3_files.read_model(contents)
+    if (model.observation_space.shape or ())[-1:] == (intent.SIZE,):
+        return {"observation": "intent"}
     *_, planes, height, width = 0, 0, 0, *(model.observation_space.shape or ())
     actions = np.max(getattr(model.action_space, "nvec", getattr(model.action_space, "n", 0)))
     kinds = {view_planes(kind, int(actions) - 1): kind for kind in ("local", "guided")}

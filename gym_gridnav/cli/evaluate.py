@@ -11,7 +11,8 @@ from gym_gridnav.cli.output import note, progress_bar, report
 def evaluate(
     context: Context,
     policy: Annotated[
-        list[str] | None, Option(help="random, expert, a saved model's .zip or module:function.")
+        list[str] | None,
+        Option(help="random, expert, learned, a saved .npz or .zip, or module:function."),
     ] = None,
     planner: Annotated[
         list[str] | None, Option(help="ours, or module:function of an instance.")

@@ -23,7 +23,7 @@ def rollout(
     scen: options.Scen = None,
     k: options.Agents = None,
     offset: options.Offset = 0,
-    policy: Annotated[str, Option(help="random or expert.")] = "random",
+    policy: Annotated[str, Option(help="random, expert, learned, or a saved .npz.")] = "random",
     steps: Annotated[int, Option(help="Stop here if the episode has not ended.")] = 100,
     seed: options.Seed = 0,
     out: Annotated[Path | None, Option(help="The .gif or .mp4 to write.")] = None,
@@ -42,6 +42,7 @@ def rollout(
     from gym_gridnav.core import checks
     from gym_gridnav.evaluation import importing
     from gym_gridnav.io.files import files_read
+    from gym_gridnav.planners.mapf.learned import LearnedPolicy
     from gym_gridnav.recording import record
 
     more_maps = list(itertools.takewhile(lambda word: maps and word[:1] != "-", context.args))
@@ -55,6 +56,7 @@ def rollout(
     # All input is read before anything is written.
     runs = {}
     with files_read() as inputs:
+        actor = LearnedPolicy(policy) if policy.lower().endswith(".npz") else policy
         for name in names:
             source = Source(name or "random", scen, offset, maps_dir, scen_dir)
             if is_mapf and (source.names_scenario or not source.is_generator):
@@ -74,7 +76,7 @@ def rollout(
     results = []
     for label, (file, environment) in runs.items():
         with environment, progress_bar(label) as progress:
-            episode = record(environment, file, policy, steps, seed, fps=fps, progress=progress)
+            episode = record(environment, file, actor, steps, seed, fps=fps, progress=progress)
         results.append({"name": label, "out": str(file), **_summary(episode)})
     report(results if maps else results[0], "\n".join(_line(result) for result in results), as_json)
 

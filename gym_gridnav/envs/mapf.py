@@ -42,14 +42,16 @@ class MAPFEnv(NavigationEnv):
 
     Args:
         instance: a fixed map, starts and goals.
-        map: otherwise a generator ("empty", "random", "rooms", "maze", "warehouse"), a benchmark
-            name, a path, a drawing of . and #, or an array. By default "random".
+        map: otherwise a generator ("empty", "random", "rooms", "maze", "corridors",
+            "warehouse"), a benchmark name, a path, a drawing of . and #, or an array. By
+            default "random".
         scen: a scenario's name or path. Without one, starts and goals are drawn at each reset,
             unless the map is a YAML instance, which has its own.
         num_agents: by default 8, or all those of an instance or of a shorter scenario.
         offset: the first row of the scenario to use.
         size: a generated map's side, or (rows, cols); by default 32.
-        density: the share of obstacles in a "random" map; by default 0.2.
+        density: the share of obstacles in a "random" map, by default 0.2; or in "corridors",
+            by default as many as fit, which is about 0.35.
         starts: on a fixed map, with ``goal_sequences``: each agent's first cell.
         goal_sequences: for a fixed lifelong task, each agent's goals; they repeat when they end.
         start_cells: on a fixed map, the only cells that starts are drawn from; or a mask of them.
@@ -58,7 +60,7 @@ class MAPFEnv(NavigationEnv):
         strict_diagonals: diagonals may neither cut a corner nor cross each other.
         collisions: "block", "priority" or "allow".
         on_goal: "stay", "vanish" or "respawn".
-        observation: "local", "guided" or "global".
+        observation: "local", "guided", "intent" or "global".
         obs_radius: how far the first two see.
         step_reward: for a step that ends off the goal.
         collision_reward: added when an agent is stopped or collides.
@@ -128,6 +130,8 @@ class MAPFEnv(NavigationEnv):
             max_steps=step_limit(self, max_steps),
             expert=checks.choice("expert", expert, EXPERTS),
         )
+        if self.config.observation == "intent" and self.config.directions != 4:
+            raise SettingError("observation='intent' needs motion='4'")
         engine = CompiledEngine(MAPFSimulation(self.config, 1))
         super().__init__(engine, render_mode, levels=levels, **shared)
 

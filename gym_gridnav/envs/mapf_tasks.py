@@ -21,7 +21,8 @@ from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 from gym_gridnav.sim.mapf.problem.lifelong import GoalSequences
 from gym_gridnav.sim.mapf.state import MAPFState
 
-_DEFAULT_AGENTS, _DEFAULT_SIZE, _DEFAULT_DENSITY = 8, 32, 0.2
+_DEFAULT_AGENTS, _DEFAULT_SIZE = 8, 32
+_DEFAULT_DENSITIES = {"random": 0.2, "corridors": 1.0}
 
 
 def map_and_agents(
@@ -124,11 +125,12 @@ def _room_for(levels: Sequence[MAPFState]) -> AnyMap | Array:
 
 
 def _recipe(generator: str, size: object, density: object) -> MapRecipe:
-    if generator != "random":
+    if generator not in _DEFAULT_DENSITIES:
         checks.unused(f"with map={generator!r}", density=density)
     shape = checks.integer_pair("size", checks.given_or(size, _DEFAULT_SIZE), 1)
     check_cells(*shape)
-    share = checks.number("density", checks.given_or(density, _DEFAULT_DENSITY), 0, 1)
+    usual = _DEFAULT_DENSITIES.get(generator, 0.0)
+    share = checks.number("density", checks.given_or(density, usual), 0, 1)
     return MapRecipe(GENERATORS.index(generator), shape, share)
 
 

@@ -18,6 +18,7 @@ from gym_gridnav.evaluation.digests import name_of
 from gym_gridnav.evaluation.importing import import_users_object
 from gym_gridnav.evaluation.programs import Program
 from gym_gridnav.io.files import expanded, readable
+from gym_gridnav.planners.mapf.learned import LearnedPolicy
 from gym_gridnav.recording import POLICIES
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
@@ -29,7 +30,7 @@ _NAMED = re.compile(r"([^=/\\{]+?)\s*=\s*(.+)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Contestant:
-    """A policy (a built-in one, a saved model's bytes or a function), or a planner."""
+    """A policy (built in, learned, a saved model's bytes or a function), or a planner."""
 
     name: str
     time_limit: float | None
@@ -42,6 +43,8 @@ class Contestant:
     @property
     def identity(self) -> list[Any]:
         """All that is known of what decides its results."""
+        if isinstance(self.policy, LearnedPolicy):
+            return ["learned", self.policy.layers]
         if self.planner is None:
             return ["policy", self.code_name or self.policy, self.normalizer or None]
         iterations = [] if self.code_name else [self.max_iterations]
@@ -94,10 +97,12 @@ def _name(given: Any) -> str:
 
 
 def _policy(given: Any, normalizer: Any) -> dict[str, Any]:
-    if given in POLICIES:
+    if given == "learned" or str(given).lower().endswith(".npz"):
+        given = LearnedPolicy(None if given == "learned" else given)
+    if given in POLICIES or isinstance(given, LearnedPolicy):
         return {"policy": given}
     if not (isinstance(given, os.PathLike) or str(given).lower().endswith(".zip")):
-        return _function("policy", given, f"{', '.join(POLICIES)}, a .zip")
+        return _function("policy", given, f"{', '.join(POLICIES)}, a .npz, a .zip")
     if normalizer is not None and normalizer is not False:
         normalizer = readable(normalizer).read_bytes()
     return {"policy": readable(given).read_bytes(), "normalizer": normalizer}

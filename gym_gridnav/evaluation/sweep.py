@@ -58,8 +58,9 @@ def evaluate(
     """Score policies and planners on many cases, each in a worker. See ``docs/evaluation.md``.
 
     Args:
-        policy: "random", "expert", a saved model's .zip, a function of the observation or its
-            "module:function". Like the next two it may be a list, or a dict by name.
+        policy: "random", "expert", "learned", a ``LearnedPolicy`` or its .npz, a saved model's
+            .zip, a function of the observation or its "module:function". Like the next two it
+            may be a list, or a dict by name.
         planner: "ours", or a function from a ``MAPFInstance`` to paths, a solution or None.
         solver: an outside program, as "NAME=COMMAND".
         vec_normalize: the saved statistics of a model that was trained under ``VecNormalize``.

@@ -9,6 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 from gym_gridnav.adapters.sb3_models import SavedModel
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.envs.learned_actor import LearnedActor
 from gym_gridnav.envs.mapf import MAPFEnv
 from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.importing import find_spec, is_mapf
@@ -17,6 +18,7 @@ from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.lookup import find_usual_scen, match_scens, own_agents
 from gym_gridnav.io.scenarios import read_rows
 from gym_gridnav.io.suites import SUITES, labelled_instances, suite_name
+from gym_gridnav.planners.mapf.learned import LearnedPolicy
 from gym_gridnav.sim.mapf.config import STAY
 
 _USUAL_SCENARIOS = "random-*"
@@ -116,6 +118,8 @@ class TaskList:
             with task.make_for(contestant) as env:
                 if isinstance(contestant.policy, bytes):
                     SavedModel(contestant.policy, env, contestant.normalizer)
+                elif isinstance(contestant.policy, LearnedPolicy):
+                    LearnedActor(env.unwrapped, contestant.policy)
                 ours = env.unwrapped
             is_one_shot = isinstance(ours, MAPFEnv) and ours.config.on_goal == STAY
             if contestant.planner is not None and not is_one_shot:

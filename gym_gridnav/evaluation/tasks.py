@@ -18,6 +18,7 @@ from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.importing import is_mapf
 from gym_gridnav.io.levels import read_sketch
 from gym_gridnav.io.lookup import read_grid
+from gym_gridnav.planners.mapf.learned import LearnedPolicy
 from gym_gridnav.recording import Env
 
 
@@ -42,6 +43,8 @@ class Task(NamedTuple):
         """In MAPF, a saved model gets the view that it was trained on, unless one is set."""
         if isinstance(contestant.policy, bytes) and is_mapf(self.spec):
             return self.make(**view_settings(contestant.policy))
+        if isinstance(contestant.policy, LearnedPolicy) and is_mapf(self.spec):
+            return self.make(observation="intent")
         return self.make()
 
 

@@ -183,7 +183,7 @@ def test_stepping_off_and_on_earns_nothing():
     assert earned == [10, -1, 0, -3, 0]
 
 
-@pytest.mark.parametrize("name", ["empty", "random", "rooms", "maze", "warehouse"])
+@pytest.mark.parametrize("name", ["empty", "random", "rooms", "maze", "warehouse", "corridors"])
 @pytest.mark.parametrize("size", [(1, 9), (2, 2), (5, 7), (16, 16), (33, 50)])
 def test_generated_tasks_are_well_formed(name, size):
     env = MAPFEnv(map=name, size=size, num_agents=max(1, size[0] * size[1] // 5))

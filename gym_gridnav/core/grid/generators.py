@@ -2,13 +2,14 @@
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.growing_tree import grow_maze
-from gym_gridnav.core.grid.moves import DOWN, RIGHT, has
+from gym_gridnav.core.grid.moves import COL_STEP, DOWN, RIGHT, ROW_STEP, has
 from gym_gridnav.core.grid.terrain import Terrain, interior, survey
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.jit.random import draw_below, draw_between
 
-GENERATORS = ("empty", "random", "rooms", "maze", "warehouse")
-_EMPTY, _RANDOM, _ROOMS, _MAZE, _WAREHOUSE = range(len(GENERATORS))
+GENERATORS = ("empty", "random", "rooms", "maze", "warehouse", "corridors")
+_EMPTY, _RANDOM, _ROOMS, _MAZE, _WAREHOUSE, _CORRIDORS = range(len(GENERATORS))
+_LONGEST_RUN = 4  # of a wall in corridors, in posts
 
 
 @kernel
@@ -25,6 +26,8 @@ def generate(terrain: Terrain, generator: int, density: float, rng: Array) -> No
         _build_maze(grid, rng, terrain.exits, terrain.free_cells)
     elif generator == _WAREHOUSE:
         _build_warehouse(grid, rng)
+    elif generator == _CORRIDORS:
+        _build_corridors(grid, density, rng, terrain.free_cells)
     survey(terrain)
 
 
@@ -101,6 +104,38 @@ def _build_maze(grid: Array, rng: Array, exits: Array, scratch: Array) -> None:
                 _fill(grid, bottom, left, bottom + 1, right, 0)
             if has(exits[room_row * across + room_col], RIGHT):
                 _fill(grid, top, right, bottom, right + 1, 0)
+
+
+@helper
+def _build_corridors(grid: Array, density: float, rng: Array, posts: Array) -> None:
+    """Short walls between posts on every other row and column, up to a share of the cells.
+
+    A wall may begin at another or at the edge, but meets nothing else. So no cell is shut in, and
+    each piece that stands free has a loop around it.
+    """
+    rows, cols = grid.shape
+    across, obstacles = (cols - 1) // 2, 0
+    count = (rows - 1) // 2 * across
+    for post in range(count):
+        other = draw_below(rng, post + 1)
+        posts[post] = posts[other]
+        posts[other] = post
+    for post in posts[:count]:
+        row, col, way = 1 + post // across * 2, 1 + post % across * 2, draw_below(rng, 4)
+        if grid[row, col] or obstacles >= density * grid.size:
+            continue
+        grid[row, col], obstacles = 1, obstacles + 1
+        back_row, back_col = row - 2 * ROW_STEP[way], col - 2 * COL_STEP[way]
+        is_inside = 0 <= back_row < rows and 0 <= back_col < cols
+        if draw_below(rng, 2) and (not is_inside or grid[back_row, back_col]):
+            grid[row - ROW_STEP[way], col - COL_STEP[way]], obstacles = 1, obstacles + 1
+        for _ in range(draw_below(rng, _LONGEST_RUN)):
+            way = way if draw_below(rng, 4) else draw_below(rng, 4)
+            row, col = row + 2 * ROW_STEP[way], col + 2 * COL_STEP[way]
+            if not (0 < row < rows - 1 and 0 < col < cols - 1) or grid[row, col]:
+                break
+            grid[row, col] = grid[row - ROW_STEP[way], col - COL_STEP[way]] = 1
+            obstacles += 2
 
 
 @helper

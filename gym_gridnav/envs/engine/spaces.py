@@ -86,5 +86,5 @@ def _part_space(part: Part) -> spaces.Space[Any]:
 def one_agents_view(space: spaces.Space[Any]) -> spaces.Box:
     """One agent's share of a MAPF observation."""
     if not isinstance(space, spaces.Box):
-        raise SettingError("an agent's own view needs observation='local' or 'guided'")
+        raise SettingError("an agent's own view needs observation='local', 'guided' or 'intent'")
     return spaces.Box(space.low[0], space.high[0], dtype=space.low.dtype.type)

@@ -11,7 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.grid.moves import has, offset, pop_direction
+from gym_gridnav.core.grid.dead_ends import peel
+from gym_gridnav.core.grid.moves import offset, pop_direction
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.planners.mapf.board import NOBODY, Board
 from gym_gridnav.planners.mapf.guidance import Guides, way_from
@@ -40,23 +41,16 @@ class DeadEnds(NamedTuple):
 
 @kernel
 def _peel(board: Board, ends: DeadEnds, ways: Array, queue: Array) -> None:
-    """Take off the cells with only one way on, until there are none."""
-    size, count, turn = ends.size, 0, 0
+    size, count = ends.size, peel(board.exits, board.stride, ways, queue)
     for cell in range(len(size)):
-        for direction in range(board.directions):
-            ways[cell] += has(board.exits[cell], direction)
-        queue[count], ends.outward[cell] = cell, cell
-        count += ways[cell] == 1
-    while turn < count:
-        cell, turn = queue[turn], turn + 1
+        ends.outward[cell] = cell
+    for cell in queue[:count]:
         size[cell], ways[cell], remaining = size[cell] + 1, -1, board.exits[cell]
         while remaining:
             direction, remaining = pop_direction(remaining)
             other = cell + offset(direction, board.stride)
             if ways[other] > 0:
-                ends.outward[cell] = queue[count] = other
-                size[other], ways[other] = size[other] + size[cell], ways[other] - 1
-                count += ways[other] == 1
+                ends.outward[cell], size[other] = other, size[other] + size[cell]
     for turn in range(count - 1, -1, -1):
         cell = queue[turn]
         ends.is_large[cell] = size[cell] > _SMALL or ends.is_large[ends.outward[cell]]

@@ -12,7 +12,7 @@ COLLISIONS = ("block", "priority", "allow")
 BLOCK, PRIORITY, ALLOW = range(len(COLLISIONS))
 GOAL_MODES = ("stay", "vanish", "respawn")
 STAY, VANISH, RESPAWN = range(len(GOAL_MODES))
-OBSERVATIONS = ("local", "guided", "global")
+OBSERVATIONS = ("local", "guided", "intent", "global")
 EXPERTS = ("best", "pibt")
 
 

@@ -1,4 +1,4 @@
-"""The three observations."""
+"""The local, guided and global observations."""
 
 import numpy as np
 
@@ -11,12 +11,15 @@ from gym_gridnav.core.grid.windows import clamped_into_window, copy_bytes, copy_
 from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.sim.mapf.config import MAPFConfig
+from gym_gridnav.sim.mapf.intent import intent_part
 from gym_gridnav.sim.mapf.state import World
 
 _LOCAL_PLANES = 3
 
 
 def observation_parts(config: MAPFConfig) -> tuple[Part, ...]:
+    if config.observation == "intent":
+        return (intent_part(config.num_agents),)
     if config.observation == "global":
         team, last = (config.num_agents,), max(config.shape) - 1
         return (
@@ -60,7 +63,7 @@ def observe_views(world: World, observation: tuple[Array]) -> None:
 def _update_flow(world: World, index: int) -> None:
     agent, flow = world.agents[index], world.flows[index]
     if agent.flow_goal != agent.goal:
-        terrain, (_, _, levels, queue) = world.terrain, world.scratch
+        terrain, levels, queue = world.terrain, world.scratch.levels, world.scratch.queue
         flow[:] = 0
         directions = terrain.facts.directions
         fill_flow(

@@ -7,7 +7,7 @@ from gym_gridnav.core.jit.compiler import helper, inlined
 from gym_gridnav.sim.mapf.actions import WAIT, direction_of
 from gym_gridnav.sim.mapf.config import ALLOW, BLOCK, RESPAWN, VANISH
 from gym_gridnav.sim.mapf.generate import draw_task, next_goal
-from gym_gridnav.sim.mapf.state import NOBODY, World
+from gym_gridnav.sim.mapf.state import NOBODY, UNKNOWN, World
 
 
 @inlined
@@ -24,6 +24,7 @@ def begin(world: World) -> None:
         agent.target = agent.cell
         agent.cost = agent.last_on_goal = agent.goals_reached = 0
         agent.reward = 0.0
+        agent.nearest, agent.stalled, agent.last_action = UNKNOWN, 0, WAIT
         agent.active = True
         agent.vertex_collision = agent.edge_collision = agent.invalid_move = False
         agent.reached = agent.cell == agent.goal and not world.settings.has_sequences

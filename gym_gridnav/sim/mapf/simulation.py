@@ -13,6 +13,7 @@ from gym_gridnav.core.jit.intrinsics import select
 from gym_gridnav.core.jit.random import new_rng
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
+from gym_gridnav.sim.mapf import intent
 from gym_gridnav.sim.mapf.config import ALLOW, RESPAWN, VANISH, AnyMap, MAPFConfig, MapRecipe
 from gym_gridnav.sim.mapf.generate import next_goal
 from gym_gridnav.sim.mapf.observe import observation_parts, observe_global, observe_views
@@ -28,6 +29,8 @@ from gym_gridnav.sim.mapf.state import (
     NOBODY,
     NOWHERE,
     TRAFFIC,
+    WHEREABOUTS,
+    Intent,
     MAPFState,
     Scratch,
     World,
@@ -59,15 +62,23 @@ def _list_goals(worlds: World, env: int, goals: Array) -> None:
 
 class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
     state_type = MAPFState
-    caches = ("flows",)
+    caches = ("flows", "intent")
     world: World
 
     def __init__(self, config: MAPFConfig, num_envs: int) -> None:
         world = _build_world(config, num_envs)
+        rules = Rules(
+            reset, step, observe_global if config.observation == "global" else observe_views
+        )
+        more_info = {}
+        if config.observation == "intent":
+            rules, own = Rules(reset, intent.step, intent.observe), world.intent.whereabouts
+            more_info = {f"{name}s": own[name] for name in ("row", "col", "distance")}
+            more_info["stalled"] = world.agents["stalled"]
         super().__init__(
             config,
             world,
-            Rules(reset, step, observe_global if config.observation == "global" else observe_views),
+            rules,
             observation_parts(config),
             config.actions.for_agents(config.num_agents),
             info_arrays={
@@ -76,6 +87,7 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
                 "vertex_collisions": world.agents["vertex_collision"],
                 "edge_collisions": world.agents["edge_collision"],
                 "invalid_moves": world.agents["invalid_move"],
+                **more_info,
             },
         )
         self._fixed_grid = frozen(config.map) if isinstance(config.map, np.ndarray) else None
@@ -134,8 +146,8 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
         is_lifelong, sequences = self.config.on_goal == RESPAWN, self.config.goal_sequences
         if misfit := find_misfit(terrain, state.pos, state.goals, index, sharing, is_lifelong):
             raise StateError(f"the state is impossible here: {misfit}")
-        if state.goals_reached.min() < 0:
-            raise StateError("the state's goals_reached cannot be negative")
+        if min(state.goals_reached.min(), state.stalled.min()) < 0:
+            raise StateError("the state's goals_reached and stalled cannot be negative")
         if sequences and (sequences.after(state.goals_reached) != state.goals).any():
             raise StateError("the state's goals are not those of this environment's goal_sequences")
         on_goal = (state.pos == state.goals).all(axis=1)
@@ -156,7 +168,7 @@ class MAPFSimulation(Simulation[MAPFConfig, MAPFState]):
 
 
 def _margin(config: MAPFConfig) -> int:
-    return 1 if config.observation == "global" else config.obs_radius
+    return {"global": 1, "intent": intent.RADIUS}.get(config.observation, config.obs_radius)
 
 
 def _terrain_of(config: MAPFConfig, grid: Array) -> Terrain:
@@ -188,8 +200,9 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
     count = config.num_agents
     cells = (config.shape[0] + 2 * _margin(config)) * (config.shape[1] + 2 * _margin(config))
     guided_cells = cells if config.observation == "guided" else 0
+    intent_cells = cells if config.observation == "intent" else 0
     check_memory(
-        num_envs * (16 * cells + count * guided_cells + count * AGENT.itemsize),
+        num_envs * (16 * cells + count * (guided_cells + 4 * intent_cells + AGENT.itemsize)),
         f"{num_envs} × {count} agents with observation={config.observation!r} on this map",
     )
     terrain, reach = _build_terrain(config, num_envs)
@@ -213,10 +226,16 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
         agents=agents,
         occupied=np.zeros((num_envs, cells), np.uint8),
         flows=np.zeros((num_envs, count, guided_cells), np.uint8),
+        intent=Intent(
+            np.zeros((num_envs, count, intent_cells), np.int32),
+            np.zeros((num_envs, intent_cells), np.uint8),
+            np.zeros((num_envs, count if intent_cells else 0), WHEREABOUTS),
+        ),
         scratch=Scratch(
             is_goal=np.zeros((1, cells), np.uint8),
             traffic=np.full((1, cells), np.array((NOBODY, 0), TRAFFIC)),
             levels=np.zeros((1, guided_cells), np.uint8),
-            queue=np.zeros((1, guided_cells), np.uint32),
+            queue=np.zeros((1, guided_cells + intent_cells), np.uint32),
+            around=np.zeros((1, 4, len(intent.CELLS)), np.int64),
         ),
     )

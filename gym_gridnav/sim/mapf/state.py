@@ -12,7 +12,7 @@ from gym_gridnav.core.batch.snapshot import NO_LEVEL, Snapshot, array_field, int
 from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
-NOBODY = NOWHERE = NO_GENERATOR = -1
+NOBODY = NOWHERE = NO_GENERATOR = UNKNOWN = -1
 
 EPISODE = episode_type(
     is_success=np.bool_,
@@ -25,11 +25,14 @@ AGENT = record_type(
     cell=np.uint32,
     goal=np.uint32,
     target=np.uint32,  # where this step is taking it; otherwise its cell
-    flow_goal=np.int32,  # the goal that its flow field leads to, or NOWHERE
+    flow_goal=np.int32,  # the goal that its flow field or distances lead to, or NOWHERE
     cost=np.int64,
     last_on_goal=np.int64,
     goals_reached=np.int64,
     reward=np.float64,
+    nearest=np.int32,
+    stalled=np.int32,
+    last_action=np.uint8,
     direction=np.uint8,  # of this step's move, if it tries one
     active=np.bool_,
     reached=np.bool_,
@@ -40,6 +43,8 @@ AGENT = record_type(
 )
 # Between steps, no cell is claimed or being left.
 TRAFFIC = record_type(claimant=np.int32, leaving=np.uint8)
+# ``prefers`` has a bit for each move that leads nearer to the goal, clockwise from up.
+WHEREABOUTS = record_type(row=np.int64, col=np.int64, distance=np.int64, prefers=np.int64)
 
 
 class Places(NamedTuple):
@@ -51,11 +56,20 @@ class Places(NamedTuple):
     spans: Array  # (1, regions or agents, 2) where each one's share of goals begins, and its length
 
 
+class Intent(NamedTuple):
+    """What the intent observation works out. For the others, it has no cells and no agents."""
+
+    distances: Array  # (envs, agents, cells) to each agent's goal
+    ways: Array  # (envs, cells) 1 in a dead end
+    whereabouts: Record  # (envs, agents)
+
+
 class Scratch(NamedTuple):
     is_goal: Array  # (1, cells) 0/1, while a reset draws goals
     traffic: Record  # (1, cells)
-    levels: Array  # (1, cells) these two have cells only for the guided observation
+    levels: Array  # (1, cells) these two have cells only for the guided and intent observations
     queue: Array  # (1, cells)
+    around: Array  # (1, turns, places) from an agent's cell to those of its intent view
 
 
 class World(NamedTuple):
@@ -68,7 +82,13 @@ class World(NamedTuple):
     agents: Record  # (envs, agents)
     occupied: Array  # (envs, cells) 0/1
     flows: Array  # (envs, agents, cells) exits that lead nearer to the goal; only if guided
+    intent: Intent
     scratch: Scratch
+
+
+def _no_history(agents: int) -> dict[str, Array]:
+    zeros = np.zeros(agents, np.int32)
+    return {"last_action": zeros.astype(np.uint8), "nearest": zeros + UNKNOWN, "stalled": zeros}
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +96,10 @@ class MAPFState(Snapshot):
     """A MAPF episode at step ``t``. Cells are (row, col)."""
 
     FORMAT = "gridnav/mapf"
-    MIGRATIONS = (lambda old: old | {"level": NO_LEVEL, "goal_seed": old["rng"]},)
+    MIGRATIONS = (
+        lambda old: old | {"level": NO_LEVEL, "goal_seed": old["rng"]},
+        lambda old: old | _no_history(len(old["pos"])),
+    )
     CHANCE = (*Snapshot.CHANCE, "goal_seed")
 
     grid: Array = array_field(np.uint8, "rows", "cols")
@@ -91,6 +114,10 @@ class MAPFState(Snapshot):
     edge_collision: Array = array_field(np.bool_, "agents")
     invalid_move: Array = array_field(np.bool_, "agents")
     goal_seed: int = integer_field(high=2**64 - 1)  # decides the goals to come in lifelong MAPF
+    # These three are kept up only with observation="intent".
+    last_action: Array = array_field(np.uint8, "agents")
+    nearest: Array = array_field(np.int32, "agents")  # its least distance to this goal, or -1
+    stalled: Array = array_field(np.int32, "agents")  # steps since it got nearer or was on it
 
     @classmethod
     def start_of(cls, instance: MAPFInstance) -> "MAPFState":
@@ -103,7 +130,7 @@ class MAPFState(Snapshot):
             instance.grid,
             instance.starts,
             instance.goals,
-            **own,
+            **own | _no_history(instance.num_agents),
             goal_seed=zlib.crc32(instance.starts.data),
         )
 

@@ -1,0 +1,215 @@
+"""A decentralised MAPF policy in 15 minutes: imitation, DAgger and then PPO.
+
+All agents share one small network, and each gives it only its own ``intent`` view.
+"""
+
+import argparse
+import itertools
+import time
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import torch
+from matplotlib.figure import Figure
+from rich.progress import Progress
+from torch import nn
+
+from gym_gridnav import IntentViews, LearnedPolicy, draw_levels
+
+ENV, AGENTS = "gridnav/MAPF-v0", 48
+MAPS = [  # A small side makes a dense crowd.
+    *itertools.product(["corridors"], [15, 17, 19, 23], [0.25, 0.3, 1, 1]),
+    *itertools.product(["random"], [15, 17, 21], [0.15, 0.25, 0.3]),
+    ("warehouse", (15, 27), None),
+    ("rooms", 19, None),
+]
+CLONING, DAGGER = 0.015, 0.07  # the share of the time at which each ends
+STEPS, BATCH = 32, 1024  # of a round of play, and of an update
+RATE, DISCOUNT, TRACE, CLIP, ENTROPY = 1.3e-3, 0.96, 0.75, 0.2, 0.04
+FELLOWSHIP = torch.tensor([1, 1, 1, 0.6, 0.3, 0])  # what another's advantage counts, by distance
+
+
+class Network(nn.Module):
+    """Gives the log-probabilities of the five choices, and the value."""
+
+    def __init__(self, space, width):
+        super().__init__()
+        self.scale = torch.from_numpy(space.high).float().rsqrt()
+        self.scale[IntentViews.LAYOUT["actions"]] = 0  # How a view is turned must not matter.
+        sizes = [len(self.scale), width, width, width, 6]
+        self.layers = nn.ModuleList(map(nn.Linear, sizes, sizes[1:]))
+        for layer in self.layers[:-1]:
+            nn.init.kaiming_normal_(layer.weight)
+        self.adam = torch.optim.Adam(self.parameters(), fused=True)
+
+    def weights(self):
+        first, *others = [(layer.weight, layer.bias) for layer in self.layers]
+        return [(first[0] * self.scale, first[1]), *others]
+
+    def forward(self, views):
+        values = torch.from_numpy(views).float()
+        for index, (weight, bias) in enumerate(self.weights()):
+            values = nn.functional.linear(values.relu_() if index else values, weight, bias)
+        into_walls = torch.from_numpy(~IntentViews(views).allowed)
+        return values[:, :5].masked_fill(into_walls, -1e9).log_softmax(1), values[:, 5]
+
+    @torch.no_grad()
+    def act(self, views):
+        """Choices, with their log-probabilities and the values. Agents at rest wait."""
+        busy = IntentViews(views).is_busy
+        choices, (logs, values) = torch.zeros(len(views), dtype=int), torch.zeros(2, len(views))
+        all_logs, values[busy] = self(views[busy])
+        drawn = (all_logs - torch.rand_like(all_logs).log_().neg_().log_()).argmax(1)
+        choices[busy], logs[busy] = drawn, all_logs.gather(1, drawn[:, None])[:, 0]
+        return choices, logs, values
+
+    def descend(self, loss, rate):
+        self.adam.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.parameters(), 1.0)
+        self.adam.param_groups[0]["lr"] = rate
+        self.adam.step()
+
+    def policy(self):
+        """As plain arrays, without the value."""
+        layers = [[x.detach().half().numpy() for x in layer] for layer in self.weights()]
+        return LearnedPolicy([*layers[:-1], [x[:5] for x in layers[-1]]])
+
+
+def imitate(network, envs, progress):
+    """The expert shows what to do: at first throughout, later from where the network has got to."""
+    views, seen, shown = envs.reset()[0], [], []
+    while (done := progress()) < DAGGER:
+        for _ in range(16 if done > CLONING else 0):
+            views = envs.step(IntentViews(views).actions(network.act(views)[0]))[0]
+        for _ in range(8):  # The expert plans once, and then follows its plan.
+            actions, busy = envs.expert_action(), IntentViews(views).is_busy
+            seen.append(views[busy])
+            shown.append(IntentViews(views).choices(actions)[busy])
+            views = envs.step(actions)[0]
+        seen, shown = seen[-32:], shown[-32:]
+        lessons, labels = np.concatenate(seen), torch.from_numpy(np.concatenate(shown))
+        for rows in torch.randint(len(labels), (24, BATCH)):
+            network.descend(nn.functional.nll_loss(network(lessons[rows])[0], labels[rows]), RATE)
+
+
+def reward(before, after):
+    """For getting nearer; less for each step off the goal, and more so without progress."""
+    has_arrived = after["rewards"] > 0  # In a lifelong task, its distance is then a new one.
+    gain = np.where(has_arrived, 1, before["distances"] - after["distances"])
+    stuck = np.minimum(after["stalled"] / 32, 1)
+    return torch.from_numpy(0.5 * gain - 0.5 * (after["distances"] > 0) - 0.75 * stuck).float()
+
+
+def with_neighbours(advantages, infos):
+    """Each agent also answers for how those near it fare, which teaches it to make way."""
+    rows, cols = (torch.from_numpy(infos[x]).short().view(-1, AGENTS, 1) for x in ("rows", "cols"))
+    apart = (rows - rows.mT).abs_() + (cols - cols.mT).abs_()
+    shares = FELLOWSHIP.take(apart.clamp_(max=len(FELLOWSHIP) - 1).long())
+    return (shares @ advantages.view(-1, AGENTS, 1)).flatten()
+
+
+def rounds(network, envs, outcomes):
+    """The samples of each round of play. Each episode's success is added to ``outcomes``."""
+    views, infos = envs.reset()
+    has_ended = np.zeros(envs.num_envs, bool)  # For those, the next step only resets.
+    while True:
+        steps = []
+        for _ in range(STEPS):
+            acted = network.act(views)
+            following, _, won, timed_out, after = envs.step(IntentViews(views).actions(acted[0]))
+            steps.append((views, infos, torch.from_numpy(~has_ended), reward(infos, after), *acted))
+            views, infos, has_ended = following, after, won | timed_out
+            outcomes.extend(won[has_ended][::AGENTS])
+        samples, advantage, next_value = [], 0, network.act(views)[2]
+        for seen, facts, is_real, rewards, choices, logs, values in reversed(steps):
+            surprise = rewards + DISCOUNT * next_value - values
+            advantage, next_value = is_real * (surprise + DISCOUNT * TRACE * advantage), values
+            shared = with_neighbours(advantage, facts)
+            kept = is_real & torch.from_numpy(IntentViews(seen).is_busy)
+            sample = torch.from_numpy(seen), choices, logs, shared, values + advantage
+            samples.append([x[kept] for x in sample])
+        yield map(torch.cat, zip(*samples, strict=True))
+
+
+def reinforce(network, samples, left):
+    """One pass of PPO. The rate and the entropy bonus fall with the share of time that is left."""
+    views, choices, old_logs, advantages, returns = samples
+    advantages = (advantages - advantages.mean()) / advantages.std()
+    # Small advantages teach little, so only some of them are used, and those count for more.
+    odds = (0.7 * advantages.abs()).clamp_(0.15, 1)
+    used = torch.nonzero(torch.rand_like(odds) < odds)[:, 0]
+    for rows in used[torch.randperm(len(used))].chunk(max(1, len(used) // BATCH)):
+        logs, values = network(views[rows].numpy())
+        ratios = (logs.gather(1, choices[rows, None])[:, 0] - old_logs[rows]).exp()
+        clipped = ratios.clamp(1 - CLIP, 1 + CLIP)
+        gain = torch.min(ratios * advantages[rows], clipped * advantages[rows])
+        entropy = -(logs.exp() * logs).sum(1)
+        loss = 0.1 * (values - returns[rows]) ** 2 - gain - ENTROPY * left * entropy
+        network.descend((loss / odds[rows]).sum() / (1 / odds[rows]).sum(), RATE * left)
+
+
+def train(minutes, width, seed, show):
+    """The policy, and the success of its training episodes against the minutes."""
+    start, count = time.perf_counter(), 2 + int(10 * minutes)
+    levels = []
+    for index, (kind, size, density) in enumerate(MAPS):
+        settings = {"map": kind, "size": size, "density": density, "num_agents": AGENTS}
+        levels += draw_levels(ENV, count, len(MAPS) * seed + index, **settings)
+
+    def batch(teams, **settings):
+        settings |= {"observation": "intent", "collisions": "priority", "shared_policy": True}
+        envs = gymnasium.make_vec(ENV, teams, levels=levels, **settings)
+        envs.reset(seed=int(torch.randint(2**31, ())))
+        return envs
+
+    def progress():
+        show(done := (time.perf_counter() - start) / 60 / minutes)
+        return done
+
+    lessons = batch(32, max_steps=512)  # Under a tight limit, the expert would plan for longer.
+    network, outcomes, curve = Network(lessons.single_observation_space, width), [], {}
+    imitate(network, lessons, progress)
+    one_shot = rounds(network, batch(64, max_steps=128), outcomes)
+    lifelong = rounds(network, batch(24, max_steps=128, on_goal="respawn"), [])
+    for source in itertools.cycle([one_shot, one_shot, one_shot, lifelong]):
+        if (done := progress()) >= 1:
+            break
+        reinforce(network, next(source), left=(1 - done) / (1 - DAGGER))
+        if len(outcomes) >= 500:
+            curve[done * minutes] = np.mean(outcomes)
+            outcomes.clear()
+    return network.policy(), curve
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=15)
+    parser.add_argument("--width", type=int, default=160, help="of the hidden layers")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default=Path("results/team.npz"))
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    torch.manual_seed(options.seed)
+    with Progress() as bar:
+        task = bar.add_task("Training", total=1)
+        policy, curve = train(
+            options.minutes, options.width, options.seed, lambda x: bar.update(task, completed=x)
+        )
+    policy.save(options.out)
+
+    figure = Figure(figsize=(6, 3.2), layout="constrained")
+    axes = figure.subplots()
+    axes.axvspan(0, DAGGER * options.minutes, color="0.9", label="imitation")
+    axes.plot(list(curve), list(curve.values()), label="PPO")
+    axes.set(xlabel="minutes", ylabel=f"success of {AGENTS} agents in training", ylim=(0, 1))
+    axes.legend(loc="lower right")
+    figure.savefig(options.out.with_suffix(".png"), dpi=120)
+    print(f"Wrote {options.out} and its learning curve. To score it:")
+    print(f"gridnav evaluate --policy {options.out} --suite pogema-random pogema-mazes")
+
+
+if __name__ == "__main__":
+    main()
