@@ -7,7 +7,7 @@ OLDEST_GYMNASIUM := gymnasium==1.2.0
 # Long tests that only the first run needs, since quicker ones reach the same code.
 ONCE := (same_distribution or stock_one and AisleTurn)
 
-.PHONY: demo test test-install test-ray lint bench gallery
+.PHONY: demo test test-install test-ray lint bench gallery docs
 
 demo: .venv/installed
 	$(BIN)/gridnav demo
@@ -36,6 +36,10 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ONLY)
+
+docs: .venv/installed
+	$(BIN)/pip install -q -e ".[docs]"
+	$(BIN)/mkdocs build --strict
 
 gallery: .venv/installed
 	$(BIN)/python examples/make_gallery.py

@@ -5,7 +5,7 @@ import sys
 
 MODULES = """
 mapf planner proofs lifelong minigrid_tasks maze grid_games explorer robot adapters experiments
-operations files commands startup
+operations pictures files commands startup
 """
 
 for name in MODULES.split():

@@ -107,7 +107,7 @@ def vector_rate(env_id, num_envs, units=1, **settings):
 
 
 def yardstick_row(work, ours, at_least=None, unit="steps/s"):
-    return Row(work, ours, unit, "Y", peer("minigrid")["steps"], at_least)
+    return Row(work, ours, unit, "yardstick", peer("minigrid")["steps"], at_least)
 
 
 def threads_rows(work, env_id, num_envs, unit="steps/s", units=1, **settings):

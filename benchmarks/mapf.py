@@ -1,5 +1,6 @@
 """The MAPF environments, the validator and the animations."""
 
+import functools
 import tempfile
 from pathlib import Path
 from unittest import mock
@@ -18,7 +19,7 @@ from benchmarks.harness import (
 )
 from benchmarks.rows import Row
 from benchmarks.timing import rate
-from gym_gridnav import animate_paths, validate_paths
+from gym_gridnav import LearnedPolicy, animate_paths, validate_paths
 from gym_gridnav.io.video import VideoWriter
 
 MAPF = "gridnav/MAPF-v0"
@@ -43,6 +44,12 @@ def steps():
         ("warehouse, 10,000 agents", MAPF, crowd),
         ("8 directions, 256 agents", MAPF, {**same, "motion": "8"}),
         ("guided, 256 agents", MAPF, {**same, "observation": "guided"}),
+        ("intent, 256 agents", MAPF, {**same, "observation": "intent"}),
+        (
+            "intent, warehouse, 2,000 agents",
+            MAPF,
+            {**crowd, "num_agents": 2000, "observation": "intent"},
+        ),
         ("lifelong, 256 agents", "gridnav/LifelongMAPF-v0", same),
     ):
         ours = single_rate(env_id, settings["num_agents"], **settings)
@@ -54,6 +61,14 @@ def steps():
         "for _ in range(200): env.step(env.action_space.sample())"
     )
     yield Row("Peak memory, warehouse, 10,000 agents", peak, "MB", at_most=500)
+
+
+def learned():
+    for envs, size, agents in ((1, 32, 8), (1, 64, 256), (64, 21, 64)):
+        batch = gymnasium.make_vec(MAPF, envs, size=size, num_agents=agents, observation="intent")
+        policy, views = LearnedPolicy(seed=0), batch.reset(seed=0)[0]
+        ours = rate(functools.partial(policy, views), envs * agents)
+        yield Row(f"The learned policy, {envs * agents:,} agents at once", ours, "decisions/s")
 
 
 def _rollout(steps, **settings):
@@ -103,4 +118,4 @@ def gif():
         yield Row("Peak memory, recording 5,000 frames", long, "MB", "100 frames", short)
 
 
-GROUPS = [steps, validator, gif]
+GROUPS = [steps, learned, validator, gif]

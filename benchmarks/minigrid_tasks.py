@@ -53,7 +53,10 @@ def door_key():
     yield Row(f"{work}, image", batch, "steps/s", "envpool", peer("envpool")["steps"], 30)
     for observation in ("dict", "full", "pixels"):
         ours = vector_rate(DOOR_KEY, 1024, observation=observation)
-        yield Row(f"{work}, {observation}", ours, "steps/s", "image", batch)
+        beside = (
+            ("envpool", peer("envpool")["steps"]) if observation == "dict" else ("image", batch)
+        )
+        yield Row(f"{work}, {observation}", ours, "steps/s", *beside)
     large = vector_rate(DOOR_KEY, 1024, observation="image", size=64, agent_view_size=15)
     yield Row("The same on 64×64, with a view of 15×15", large, "steps/s", "image", batch)
     yield from threads_rows("DoorKey-8x8, image", DOOR_KEY, 16_384, observation="image")

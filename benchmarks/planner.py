@@ -123,7 +123,7 @@ def _first_solution_rate(name, scen, agents):
 def first_solution():
     if not has_maps():
         return
-    for scen, cases, target in (("random-1", CASES, 2), ("random-2", OTHER_CASES, None)):
+    for scen, cases, target in (("random-1", CASES, 3.5), ("random-2", OTHER_CASES, None)):
         rates = []
         for name, agents, *_ in cases:
             rates.append(_first_solution_rate(name, scen, agents))

@@ -1,6 +1,7 @@
 """Draws the manual's pictures. Every panel is what an environment really showed or returned."""
 
 import argparse
+import re
 from pathlib import Path
 
 import gymnasium
@@ -9,7 +10,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from gym_gridnav import MAPFInstance
+from gym_gridnav import MAPFInstance, plot, solve
+from gym_gridnav.io import load_instance
 
 # For each encounter on a 2×3 map: the starts and the actions.
 ENCOUNTERS = {
@@ -36,8 +38,8 @@ def play(name, steps=0, seed=0, **settings):
 
 
 def picture(env):
-    """The frame without its caption and margins."""
-    frame = env.frame()[32:]
+    """The frame without its margins."""
+    frame = env.frame(caption=False)
     rows, cols = np.nonzero(frame.min(axis=2) < 255)
     return frame[rows.min() : rows.max() + 1, cols.min() : cols.max() + 1]
 
@@ -144,4 +146,25 @@ for draw in (
 ):
     drawn = list(draw())
     save(folder / f"{draw.__name__}.png", drawn, COLUMNS.get(draw, len(drawn)))
+
+solution = solve(load_instance("sample-rooms", k=40), max_iterations=500)
+figure = Figure((10, 3), layout="constrained")
+left, middle, right = figure.subplots(1, 3)
+plot(solution, left)
+plot(solution, middle, step=10, agents=[7, 16], region=(0, 0, 15, 15))
+plot(solution, right, traffic="visits")
+figure.savefig(folder / "plans.png")
+
+page = (Path(__file__).parent.parent / "docs" / "performance.md").read_text()
+rows = re.findall(
+    r"^\| (.+) \| (.+) \| ([\d.]+)× \|$", page.partition("## Method")[0], re.MULTILINE
+)
+figure = Figure((8, 2.8), layout="constrained")
+axes = figure.subplots()
+bars = axes.barh([f"{work}, beside {peer}" for work, peer, _ in rows], [float(x[2]) for x in rows])
+axes.bar_label(bars, fmt="{:g}×", padding=3)
+axes.set(xscale="log", xlim=(1, 1000), xlabel="times as fast as the peer")
+axes.xaxis.set_major_formatter("{x:g}")
+axes.invert_yaxis()
+figure.savefig(folder / "speed.png")
 print(f"Wrote the figures in {folder}")

@@ -1,4 +1,4 @@
-"""A decentralised MAPF policy in 15 minutes: imitation, DAgger and then PPO.
+"""A decentralised MAPF policy in 15 minutes on two cores: imitation, DAgger and then PPO.
 
 All agents share one small network, and each gives it only its own ``intent`` view.
 """
@@ -18,13 +18,16 @@ from torch import nn
 from gym_gridnav import IntentViews, LearnedPolicy, draw_levels
 
 ENV, AGENTS = "gridnav/MAPF-v0", 48
-MAPS = [  # A small side makes a dense crowd.
-    *itertools.product(["corridors"], [15, 17, 19, 23], [0.25, 0.3, 1, 1]),
-    *itertools.product(["random"], [15, 17, 21], [0.15, 0.25, 0.3]),
-    ("warehouse", (15, 27), None),
+# Each kind of map with its size and density. A small one makes a dense crowd.
+WAREHOUSES = [("warehouse", size, None) for size in [(7, 44), (10, 44), (13, 30), (15, 27)]]
+MAPS = [
+    *itertools.product(["corridors"], [15, 17, 21], [0.27, 1, 1]),
+    *itertools.product(["random"], [15, 17, 19], [0.2, 0.27, 0.3, 0.33]),
     ("rooms", 19, None),
+    WAREHOUSES[-1],
 ]
-CLONING, DAGGER = 0.015, 0.07  # the share of the time at which each ends
+LIFELONG_MAPS = 2 * WAREHOUSES + MAPS[::6]
+CLONING, DAGGER = 0.01, 0.05  # the share of the time at which each ends
 STEPS, BATCH = 32, 1024  # of a round of play, and of an update
 RATE, DISCOUNT, TRACE, CLIP, ENTROPY = 1.3e-3, 0.96, 0.75, 0.2, 0.04
 FELLOWSHIP = torch.tensor([1, 1, 1, 0.6, 0.3, 0])  # what another's advantage counts, by distance
@@ -70,6 +73,14 @@ class Network(nn.Module):
         nn.utils.clip_grad_norm_(self.parameters(), 1.0)
         self.adam.param_groups[0]["lr"] = rate
         self.adam.step()
+
+    @torch.no_grad()
+    def load(self, policy):
+        """The value has to be learned anew."""
+        for index, (layer, saved) in enumerate(zip(self.layers, policy.layers, strict=True)):
+            weight, bias = map(torch.from_numpy, saved)
+            layer.weight[: len(bias)] = weight if index else (weight / self.scale).nan_to_num()
+            layer.bias[: len(bias)] = bias
 
     def policy(self):
         """As plain arrays, without the value."""
@@ -150,33 +161,56 @@ def reinforce(network, samples, left):
         network.descend((loss / odds[rows]).sum() / (1 / odds[rows]).sum(), RATE * left)
 
 
-def train(minutes, width, seed, show):
-    """The policy, and the success of its training episodes against the minutes."""
-    start, count = time.perf_counter(), 2 + int(10 * minutes)
-    levels = []
-    for index, (kind, size, density) in enumerate(MAPS):
-        settings = {"map": kind, "size": size, "density": density, "num_agents": AGENTS}
-        levels += draw_levels(ENV, count, len(MAPS) * seed + index, **settings)
+def barriers(rng):
+    """Walls right across a map, with few doors. Crowds gather at those."""
+    grid = np.zeros((4 * rng.integers(3, 5) - 1, rng.integers(10, 24)), np.uint8)
+    for wall in grid[3::4]:
+        wall[:] = 1
+        wall[rng.choice(len(wall), rng.integers(1, 3), replace=False)] = 0
+    return grid
 
-    def batch(teams, **settings):
-        settings |= {"observation": "intent", "collisions": "priority", "shared_policy": True}
-        envs = gymnasium.make_vec(ENV, teams, levels=levels, **settings)
-        envs.reset(seed=int(torch.randint(2**31, ())))
-        return envs
+
+def batch(maps, teams, threads, minutes, **settings):
+    """Environments with a row for each agent, on more levels the longer they will be played."""
+    levels = []
+    for kind, size, density in maps:
+        drawn = {"map": kind, "size": size, "density": density, "num_agents": AGENTS}
+        levels += draw_levels(ENV, 2 + int(12 * minutes), int(torch.randint(2**31, ())), **drawn)
+    settings |= {"observation": "intent", "collisions": "priority", "shared_policy": True}
+    envs = gymnasium.make_vec(ENV, teams, levels=levels, num_threads=threads, **settings)
+    envs.reset(seed=int(torch.randint(2**31, ())))
+    return envs
+
+
+def train(minutes, width, threads, start_from, show):
+    """The policy, and the success of its training episodes against the minutes."""
+    start = time.perf_counter()
 
     def progress():
         show(done := (time.perf_counter() - start) / 60 / minutes)
         return done
 
-    lessons = batch(32, max_steps=512)  # Under a tight limit, the expert would plan for longer.
+    # Under a tight step limit, the expert would plan for longer.
+    lessons = batch(MAPS, 32, threads, DAGGER * minutes, max_steps=512)
     network, outcomes, curve = Network(lessons.single_observation_space, width), [], {}
-    imitate(network, lessons, progress)
-    one_shot = rounds(network, batch(64, max_steps=128), outcomes)
-    lifelong = rounds(network, batch(24, max_steps=128, on_goal="respawn"), [])
-    for source in itertools.cycle([one_shot, one_shot, one_shot, lifelong]):
+    one_shot = rounds(network, batch(MAPS, 64, threads, minutes, max_steps=128), outcomes)
+
+    def lifelong(maps, teams):
+        envs = batch(maps, teams, threads, minutes / 4, max_steps=256, on_goal="respawn")
+        return rounds(network, envs, [])
+
+    if start_from is None:
+        imitate(network, lessons, progress)
+        sources, boldness = [one_shot, one_shot, one_shot, lifelong(LIFELONG_MAPS, 28)], 1
+    else:
+        network.load(LearnedPolicy(start_from))
+        rng = np.random.default_rng(torch.initial_seed())
+        doors = [(barriers(rng), None, None) for _ in range(60)]
+        sources, boldness = [one_shot, lifelong(doors + LIFELONG_MAPS, 48)], 0.6
+    for source in itertools.cycle(sources):
         if (done := progress()) >= 1:
             break
-        reinforce(network, next(source), left=(1 - done) / (1 - DAGGER))
+        reinforce(network, next(source), left=boldness * (1 - done) / (1 - DAGGER))
         if len(outcomes) >= 500:
             curve[done * minutes] = np.mean(outcomes)
             outcomes.clear()
@@ -187,7 +221,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=15)
     parser.add_argument("--width", type=int, default=160, help="of the hidden layers")
-    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument(
+        "--start_from", type=Path, help="a saved policy to train further, more in crowds at doors"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=Path("results/team.npz"))
     options = parser.parse_args()
@@ -195,14 +232,14 @@ def main():
     torch.manual_seed(options.seed)
     with Progress() as bar:
         task = bar.add_task("Training", total=1)
-        policy, curve = train(
-            options.minutes, options.width, options.seed, lambda x: bar.update(task, completed=x)
-        )
+        settings = options.minutes, options.width, options.threads, options.start_from
+        policy, curve = train(*settings, lambda done: bar.update(task, completed=done))
     policy.save(options.out)
 
     figure = Figure(figsize=(6, 3.2), layout="constrained")
     axes = figure.subplots()
-    axes.axvspan(0, DAGGER * options.minutes, color="0.9", label="imitation")
+    if options.start_from is None:
+        axes.axvspan(0, DAGGER * options.minutes, color="0.9", label="imitation")
     axes.plot(list(curve), list(curve.values()), label="PPO")
     axes.set(xlabel="minutes", ylabel=f"success of {AGENTS} agents in training", ylim=(0, 1))
     axes.legend(loc="lower right")

@@ -3,6 +3,7 @@ from .envs.level_sets import draw_levels as draw_levels
 from .envs.registry import register as register
 from .evaluation.report import load_report as load_report
 from .evaluation.sweep import evaluate as evaluate
+from .figures import plot as plot
 from .io.suites import load_suite as load_suite
 from .planners.mapf.learned import LearnedPolicy as LearnedPolicy
 from .planners.mapf.solver import solve as solve

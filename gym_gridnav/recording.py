@@ -1,9 +1,14 @@
 """Animations of plans and of episodes."""
 
 import copy
+import functools
+import itertools
 import reprlib
+import tempfile
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import gymnasium
 import numpy as np
@@ -12,21 +17,50 @@ from numpy.typing import ArrayLike
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.scene import Scene
+from gym_gridnav.core.inline import data_url
 from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.learned_actor import LearnedActor
-from gym_gridnav.io.files import PathLike
+from gym_gridnav.io.files import PathLike, as_path
 from gym_gridnav.io.video import VideoWriter
+from gym_gridnav.io.writing import whole_file
 from gym_gridnav.planners.mapf.learned import LearnedPolicy
-from gym_gridnav.sim.mapf.problem.faults import find_faults
-from gym_gridnav.sim.mapf.problem.validate import arrivals, lifelong_goals, one_per_agent
-from gym_gridnav.sim.mapf.scene import agents_scene
+from gym_gridnav.sim.mapf.review import PlanReview
+
+if TYPE_CHECKING:
+    from gym_gridnav.render.renderer import Renderer
 
 Env: TypeAlias = gymnasium.Env[Any, Any]
 Policy: TypeAlias = str | Callable[[Any], Any]
 Progress: TypeAlias = Callable[[int, int], None]
+Size: TypeAlias = int | tuple[int, int] | None
 
 POLICIES = ("random", "expert", "learned")
+
+
+@dataclass(frozen=True)
+class Animation:
+    """A GIF or MP4, which a notebook shows inline."""
+
+    source: Path | bytes = field(repr=False)  # its file, or a GIF that has none
+
+    def save(self, out: PathLike) -> None:
+        """Write it to a file with the suffix of its format."""
+        if as_path(out).suffix.lower() != self._suffix:
+            raise SettingError(f"cannot write {out}: this animation's name ends in {self._suffix}")
+        with whole_file(out) as file:
+            file.write(self._contents())
+
+    @property
+    def _suffix(self) -> str:
+        return ".gif" if isinstance(self.source, bytes) else self.source.suffix.lower()
+
+    def _contents(self) -> bytes:
+        return self.source if isinstance(self.source, bytes) else self.source.read_bytes()
+
+    def _repr_html_(self) -> str:
+        if self._suffix == ".gif":
+            return f'<img src="{data_url(self._contents(), "image/gif")}">'
+        return f'<video controls loop src="{data_url(self._contents(), "video/mp4")}"></video>'
 
 
 class Rollout(NamedTuple):
@@ -39,110 +73,164 @@ class Rollout(NamedTuple):
     info: dict[str, Any]
 
 
+class Recording(Rollout):
+    """A ``Rollout`` with its ``animation``, which a notebook shows inline."""
+
+    animation: Animation
+
+    def _repr_html_(self) -> str:
+        return self.animation._repr_html_()
+
+
 def animate_paths(
     grid: ArrayLike,
     paths: ArrayLike,
-    out: PathLike,
+    out: PathLike | None = None,
     goals: ArrayLike | None = None,
     fps: float = 5,
     stride: int = 1,
     *,
+    steps: tuple[int, int] | None = None,
+    region: ArrayLike | None = None,
+    agents: ArrayLike | None = None,
+    size: Size = None,
+    caption: bool = True,
     highlight_collisions: bool = True,
     connectivity: str | int = "4",
     strict_diagonals: bool = True,
     on_goal: str | None = None,
     goal_sequences: Any = None,
     progress: Progress | None = None,
-) -> None:
-    """Write a plan of shape (T, N, 2) as a GIF or MP4, by the suffix of ``out``.
+) -> Animation:
+    """Animate a plan, valid or not.
 
-    Every ``stride``-th step is drawn, and the last. An agent gets a red ring if it has broken a
-    rule of ``validate_paths`` since the frame before, or if it ends off its goal. With
-    ``goal_sequences``, frames show the current goals. ``progress`` is told the step and the last.
+    Args:
+        grid: the map, with 1 for an obstacle.
+        paths: each agent's (row, col) at each time, of shape (T, N, 2).
+        out: a .gif or .mp4 to write. Without one, the GIF is kept in memory.
+        goals: drawn as squares.
+        fps: frames per second.
+        stride: draw every so many steps, and the last.
+        steps: only from a first to a last step, both included.
+        region: only the cells from (top, left) to (bottom, right), given as four numbers.
+        agents: the numbers of agents to single out with their paths. The others fade.
+        size: a frame's longer side in pixels, or its height and width.
+        caption: write the step above the map.
+        highlight_collisions: ring each agent that has broken a rule since the frame before, and in
+            the plan's last frame each that is off its goal.
+        connectivity: as in ``validate_paths``, like the next three.
+        strict_diagonals: whether cutting corners and crossing diagonals break a rule.
+        on_goal: with ``"vanish"``, agents leave the picture once they arrive.
+        goal_sequences: for a lifelong task; frames show the current goals.
+        progress: told the step and the last.
     """
     from gym_gridnav.render.renderer import Renderer
 
-    grid, paths = checks.grid(grid), checks.cells("paths", paths, "TN")
-    goals = one_per_agent("goals", goals, paths)
-    diagonal = checks.choice("connectivity", connectivity, ("4", "8")) == "8"
-    strict = checks.flag("strict_diagonals", strict_diagonals)
-    sequences = lifelong_goals(goal_sequences, paths, goals, on_goal)
-    reached = sequences.reached_by(paths) if sequences else paths[..., :0]
-    _, last_seen = arrivals(paths, goals, None if sequences else on_goal)
-    last = len(paths) - 1
+    plan = PlanReview(
+        grid, paths, None, goals, connectivity, goal_sequences, strict_diagonals, on_goal
+    )
+    shown = Shown(steps, stride, region, agents, highlight_collisions)
+    return animate_plan(plan, shown, Renderer(size, caption), out, fps, progress)
 
-    def scene_at(t: int, previous: int) -> Scene:
-        caption = f"step {t}/{last}"
-        at_fault = np.zeros(paths.shape[1], bool)
-        if goals is not None:
-            home = (paths[t] == goals).all(axis=1) | (last_seen < t)
-            caption += f"    on goal {home.sum()}/{len(goals)}"
-            at_fault = ~home & (t == last)
-        if sequences:
-            caption += f"    goals reached {reached[t].sum()}"
-        if highlight_collisions:
-            faults = find_faults(
-                grid, paths[previous : t + 1], diagonal, strict, last_seen - previous
-            )
-            at_fault |= faults.flags[t > 0 :].max(axis=0) > 0
-        rings = at_fault if highlight_collisions else None
-        visible = (last_seen >= t) | (last_seen == last)
-        shown = sequences.after(reached[t]) if sequences else goals
-        return agents_scene(grid, paths[t], shown, caption, visible=visible, at_fault=rings)
 
-    renderer = Renderer()
-    with VideoWriter(out, fps) as video:
-        for t, previous in _frame_times(last, checks.integer("stride", stride, 1)):
-            video.add(renderer.draw(scene_at(t, previous)))
+class Shown(NamedTuple):
+    """Which part of a plan an animation shows, as a user gave it."""
+
+    steps: tuple[int, int] | None
+    stride: int
+    region: ArrayLike | None
+    agents: ArrayLike | None
+    rings: bool
+
+
+def animate_plan(
+    plan: PlanReview,
+    shown: Shown,
+    renderer: "Renderer",
+    out: PathLike | None,
+    fps: float,
+    progress: Progress | None,
+) -> Animation:
+    (first, last), singled = plan.checked_steps(shown.steps), plan.checked_agents(shown.agents)
+    times = [*range(first, last, checks.integer("stride", shown.stride, 1)), last]
+
+    def frames() -> Iterator[Array]:
+        for since, t in itertools.pairwise([first - 1, *times]):
+            scene = plan.scene(t, since, rings=shown.rings, agents=singled)
+            yield renderer.draw(scene.within(shown.region))
             if progress:
                 progress(t, last)
 
-
-def _frame_times(last: int, stride: int) -> Iterator[tuple[int, int]]:
-    """Each frame's step, with that of the frame before."""
-    yield 0, 0
-    for previous in range(0, last, stride):
-        yield min(previous + stride, last), previous
+    return _written(frames(), out, fps)
 
 
 def record(
     env: Env,
-    out: PathLike,
+    out: PathLike | None = None,
     policy: Policy = "random",
     steps: int = 100,
     seed: int | None = None,
     *,
     fps: float | None = None,
+    size: Size = None,
+    caption: bool = True,
     progress: Progress | None = None,
-) -> Rollout:
-    """Reset ``env`` and write one episode, of at most ``steps`` steps, as a GIF or MP4.
+) -> Recording:
+    """Reset an environment, and animate one episode.
 
-    ``policy`` is "random", "expert", "learned" (for MAPF) or a function of the observation. ``fps``
-    is by default the environment's. An environment that is not ours needs ``render_mode="rgb_array"``.
+    Args:
+        env: one of ours, or any with ``render_mode="rgb_array"``.
+        out: a .gif or .mp4 to write. Without one, the GIF is kept in memory.
+        policy: ``"random"``, ``"expert"``, ``"learned"`` (for MAPF), or a function of the
+            observation.
+        steps: stop after so many, if the episode has not ended.
+        seed: for the reset, and for the policy's draws.
+        fps: frames per second; by default the environment's.
+        size: a frame's longer side in pixels, or its height and width.
+        caption: write the step and the score above the map.
+        progress: told how many steps are done, and the most there can be.
     """
     steps, seed = checks.integer("steps", steps), None if seed is None else checks.seed(seed)
-    draw, act = frame_source(env), actor_for(env, policy, seed)
-    with VideoWriter(out, frame_rate(env, fps)) as video:
+    draw, act = frame_source(env, size, caption), actor_for(env, policy, seed)
+    episode = Recording(0, 0.0, False, False, {})
+
+    def frames() -> Iterator[Array]:
+        nonlocal episode
         observation, info = env.reset(seed=seed)
-        video.add(draw())
-        taken, total, terminated, truncated = 0, 0.0, False, False
-        while taken < steps and not (terminated or truncated):
+        episode = episode._replace(info=info)
+        yield draw()
+        while episode.steps < steps and not (episode.terminated or episode.truncated):
             observation, reward, terminated, truncated, info = env.step(act(observation))
-            taken, total = taken + 1, total + float(reward)
-            video.add(draw())
+            taken, total = episode.steps + 1, episode.total_reward + float(reward)
+            episode = Recording(taken, total, bool(terminated), bool(truncated), info)
+            yield draw()
             if progress:
                 progress(taken, steps)
-    return Rollout(taken, total, bool(terminated), bool(truncated), info)
+
+    animation = _written(frames(), out, frame_rate(env, fps))
+    episode.animation = animation
+    return episode
 
 
-def frame_source(env: Env) -> Callable[[], Array]:
+def _written(frames: Iterator[Array], out: PathLike | None, fps: float) -> Animation:
+    if out is None:
+        with tempfile.TemporaryDirectory() as folder:
+            return Animation(_written(frames, Path(folder, "a.gif"), fps)._contents())
+    with VideoWriter(out, fps) as video:
+        for frame in frames:
+            video.add(frame)
+    return Animation(as_path(out).absolute())
+
+
+def frame_source(env: Env, size: Size = None, caption: bool = True) -> Callable[[], Array]:
     """A function that gives the environment's current picture."""
     if not isinstance(env, gymnasium.Env):
         raise SettingError(f"expected a single Gymnasium environment, not {reprlib.repr(env)}")
-    if env.render_mode == "rgb_array":
+    if env.render_mode == "rgb_array" and size is None and caption:
         return lambda: np.asarray(env.render())
     if isinstance(env.unwrapped, NavigationEnv):
-        return env.unwrapped.frame
+        return functools.partial(env.unwrapped.frame, size, caption)
+    checks.unused("with an environment that is not ours", size=size, caption=None if caption else 0)
     raise SettingError("make the environment with render_mode='rgb_array'")
 
 

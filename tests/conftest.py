@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from gym_gridnav.cli import main
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["MPLBACKEND"] = "agg"
 os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile(

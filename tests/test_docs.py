@@ -1,6 +1,7 @@
 """The examples and the manual's code run as they are printed."""
 
 import importlib
+import inspect
 import itertools
 import re
 import runpy
@@ -10,8 +11,10 @@ import time
 import gymnasium
 import pytest
 
+from gym_gridnav import LearnedPolicy
+from gym_gridnav.envs.engine.settings import setting_names
 from gym_gridnav.io import load_instance, save_map, save_scen
-from tests.helpers import ROOT, read_gif, run_python, write_suite
+from tests.helpers import ROOT, SAMPLE_IDS, read_gif, run_python, write_suite
 from tests.keyboard import scripted
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -36,8 +39,9 @@ def stand_in_for_the_benchmarks(monkeypatch):
 
 
 def shortened(line):
-    """A sweep's planner stops early, and a suite is played with one small team."""
+    """Our planner stops early, and a suite is played with one small team."""
     has_ours = line.startswith("evaluate") and "--planner ours" in line
+    has_ours |= line.startswith("solve")
     return line + " --max_iterations 20" * has_ours + " --k 8" * ("--suite" in line)
 
 
@@ -65,12 +69,12 @@ def command_lines(page):
 @pytest.mark.parametrize("page", [p for p in PAGES if command_lines(p)], ids=lambda page: page.name)
 def test_the_manuals_commands_run(page, workdir, gridnav, in_process, monkeypatch):
     text = page.read_text()
-    for level in re.findall(r"^printf '(.*)' > level.txt", text, re.MULTILINE):
-        (workdir / "level.txt").write_text(level.replace("\\n", "\n"))
     if "my_file" in text:
         own = [block for block in python_blocks(page) if re.search("def plan|class MyActor", block)]
         (workdir / "my_file.py").write_text(own[0].partition("\nreport =")[0])
         monkeypatch.delitem(sys.modules, "my_file", raising=False)
+    if "results/team.npz" in text:
+        LearnedPolicy().save("results/team.npz")
     if "results/mapf.zip" in text:
         run_python(ROOT / "examples/train_mapf.py", "--steps", 1, "--episodes", 1, cwd=workdir)
     stand_in_for_the_benchmarks(monkeypatch)
@@ -95,6 +99,54 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text().lower(), re.MULTILINE)
             assert anchor.replace("-", " ") in headings, (target, anchor)
+
+
+def public_names():
+    for package in ("", ".envs", ".io", ".wrappers"):
+        module = importlib.import_module(f"gym_gridnav{package}")
+        for name in module.__all__:
+            thing = getattr(module, name)
+            if getattr(thing, "__module__", "").startswith("gym_gridnav"):
+                yield name, thing
+
+
+def test_every_public_name_has_a_docstring_and_its_place_in_the_reference():
+    reference = (ROOT / "docs/reference.md").read_text()
+    for name, thing in public_names():
+        assert thing.__doc__ and not thing.__doc__.startswith(f"{name}("), name
+        assert f"### {name}\n\n::: {thing.__module__}.{name}\n" in reference, name
+
+
+@pytest.mark.parametrize("env_id", SAMPLE_IDS)
+def test_help_describes_each_setting(env_id):
+    env = gymnasium.make(env_id).unwrapped
+    own = setting_names(type(env), {}) or inspect.signature(type(env).__init__).parameters
+    for name in {*own, "render_mode"} - {"self", "settings"}:
+        assert f"\n    {name}: " in inspect.getdoc(env), name
+
+
+@pytest.mark.slow
+def test_the_site_builds_with_its_search_and_its_defaults(tmp_path):
+    run_python("-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path)
+    assert "goal_spat_dist" in (tmp_path / "search/search_index.json").read_text()
+    assert "-0.05" in (tmp_path / "reference.html").read_text()
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_and_shows_its_pictures(workdir, monkeypatch):
+    import nbclient
+    import nbformat
+
+    monkeypatch.delenv("MPLBACKEND")
+    text = (ROOT / "examples/tutorial.ipynb").read_text()
+    notebook = nbformat.reads(
+        text.replace("400_000", "1").replace("seeds=10", "seeds=1, workers=1"), 4
+    )
+    nbclient.execute(notebook, cwd=str(workdir))
+    shown = [x.data for cell in notebook.cells for x in cell.get("outputs", ()) if "data" in x]
+    kinds = [("image/png" in data) + 2 * ("<img" in data.get("text/html", "")) for data in shown]
+    assert kinds == [1, 1, 2, 2, 2, 1]
+    assert (workdir / "tutorial.pdf").exists()
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from gym_gridnav import envs, evaluate
+from gym_gridnav import LearnedPolicy, envs, evaluate
 from gym_gridnav.core.plain import Plain, adding
 from gym_gridnav.io import load_instance, load_level, load_paths, load_task
 from tests.helpers import ROOT, through_json
@@ -66,6 +66,15 @@ def test_a_lifelong_task_and_a_dataset():
     env, episode = dataset.recover_environment(), dataset[0]
     assert env.reset(seed=0)[1]["level"] == episode.infos["level"][0]
     assert [env.step(action)[1] for action in episode.actions] == episode.rewards.tolist() != []
+
+
+def test_a_learned_policy_and_a_sweep_with_contestants(tmp_path):
+    ((weight, bias),) = LearnedPolicy(STORED / "unreleased" / "policy.npz").layers
+    assert (weight[2, 0], weight.sum(), bias.tolist()) == (0.5, 0.5, [0, 99, 0, 0, 0])
+    out = shutil.copy(stored := STORED / "unreleased" / "sweep-2.csv", tmp_path)
+    report = evaluate("expert", envs="Maze", seeds=2, settings={"height_range": 3}, out=out)
+    assert [row["return"] for row in report.episodes] == [0.95, 1.0]
+    assert (tmp_path / "sweep-2.csv").read_text() == stored.read_text()
 
 
 def test_the_robots_objects(release):

@@ -20,12 +20,14 @@ from gym_gridnav.cli import (
     listing,
     play,
     playback,
+    plot,
     preview,
     report,
     rollout,
     sample,
     solve,
     validate,
+    view,
 )
 from gym_gridnav.cli.output import BAD_INPUT, note
 from gym_gridnav.cli.settings import EachOptionOnce
@@ -75,7 +77,9 @@ app.command()(preview.preview)
 app.command()(sample.sample)
 app.command()(solve.solve)
 app.command()(validate.validate)
+app.command()(view.view)
 app.command()(playback.playback)
+app.command()(plot.plot)
 app.command(context_settings=_TAKES_SETTINGS)(rollout.rollout)
 app.command(context_settings=_TAKES_SETTINGS)(play.play)
 app.command(context_settings=_TAKES_SETTINGS)(challenge.challenge)

@@ -47,7 +47,23 @@ Task = Annotated[
 Animation = Annotated[Path, Option("--out", help="The .gif or .mp4 to write.")]
 Plot = Annotated[Path | None, Option("--plot", help="Save the plot as a .png, .svg or .pdf.")]
 Fps = Annotated[float, Option("--fps", help="Frames per second.")]
+Region = Annotated[
+    tuple[int, int, int, int] | None,
+    Option("--region", help="Only these rows and columns.", metavar="TOP LEFT BOTTOM RIGHT"),
+]
+Singled = Annotated[
+    str | None, Option("--agents", help="Single these agents out, as in 3,17.", metavar="A,B,...")
+]
+Pixels = Annotated[int | None, Option("--pixels", help="The longer side of a frame.")]
+Caption = Annotated[bool, Option("--caption/--no_caption", help="Write the step above the map.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def numbers(name: str, text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(x) for x in text.replace(",", " ").split()]
+    except ValueError:
+        raise SettingError(f"--{name} takes whole numbers, as in 3,17, not {text!r}") from None
 
 
 def either(name: str, argument: Value | None, option: Value | None) -> Value:

@@ -1,10 +1,10 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from gym_gridnav.cli import options
-from gym_gridnav.cli.output import note, progress_bar, report
+from gym_gridnav.cli.output import progress_bar, report
 from gym_gridnav.cli.validate import describe
 
 
@@ -19,6 +19,13 @@ def playback(
     offset: options.Offset = 0,
     fps: options.Fps = 5,
     stride: Annotated[int, Option(help="Draw every n-th step, and the last.")] = 1,
+    steps: Annotated[
+        tuple[int, int] | None, Option(help="Only these steps.", metavar="FIRST LAST")
+    ] = None,
+    region: options.Region = None,
+    agents: options.Singled = None,
+    pixels: options.Pixels = None,
+    caption: options.Caption = True,
     no_collision_highlight: Annotated[
         bool, Option("--no_collision_highlight", help="Do not ring the agents that break a rule.")
     ] = False,
@@ -31,46 +38,25 @@ def playback(
 ) -> None:
     """Animate a plan, valid or not, with the faults that validate finds marked."""
     from gym_gridnav.cli.destinations import ANIMATION, check_outputs
-    from gym_gridnav.cli.sources import Source, load_lifelong, load_plan
+    from gym_gridnav.cli.sources import Source, load_review
     from gym_gridnav.io.files import files_read
-    from gym_gridnav.recording import animate_paths
-    from gym_gridnav.sim.mapf.problem.validate import validate_paths
+    from gym_gridnav.recording import Shown, animate_plan
+    from gym_gridnav.render.renderer import Renderer
 
-    source = Source(map, scen, offset, maps_dir, scen_dir)
-    with files_read() as inputs:
-        grid, plan = source.grid, load_plan(options.either("paths", file, paths), k)
-        goals: dict[str, Any] = {"on_goal": on_goal}
-        if task is not None:
-            goals = load_lifelong(
-                task, source, on_goal, motion=connectivity, strict_diagonals=strict_diagonals
-            )
-            starts = goals.pop("starts")
-        else:
-            agents = source.scenario(plan.shape[1]) if source.is_settled else source.agents_of(plan)
-            starts = agents.starts if agents else None
-            if agents and (agents.starts == plan[0]).all():
-                goals["goals"] = agents.goals
-    check_outputs(inputs, (out, ANIMATION))
-    verdict = validate_paths(
-        grid, plan, starts, connectivity=connectivity, strict_diagonals=strict_diagonals, **goals
+    source, file = (
+        Source(map, scen, offset, maps_dir, scen_dir),
+        options.either("paths", file, paths),
     )
-    if goals.keys() == {"on_goal"}:
-        note("Goals are not drawn: no scenario has this plan's starts. See --scen and --offset.")
-
+    with files_read() as inputs:
+        plan = load_review(source, file, k, task, connectivity, strict_diagonals, on_goal)
+    check_outputs(inputs, (out, ANIMATION))
+    shown = Shown(
+        steps, stride, region, options.numbers("agents", agents), not no_collision_highlight
+    )
     with progress_bar(str(out)) as progress:
-        animate_paths(
-            grid,
-            plan,
-            out,
-            fps=fps,
-            stride=stride,
-            highlight_collisions=not no_collision_highlight,
-            connectivity=connectivity,
-            strict_diagonals=strict_diagonals,
-            progress=progress,
-            **goals,
-        )
-    lines = [] if verdict["ok"] else [describe(verdict, plan.shape[1])]
-    lines.append(f"Wrote {out}: {plan.shape[1]} agents, {len(plan) - 1} steps.")
-    result = {"out": str(out), "num_agents": plan.shape[1], "steps": len(plan) - 1}
+        animate_plan(plan, shown, Renderer(pixels, caption), out, fps, progress)
+    verdict, count, (first, last) = plan.verdict(), len(plan.costs), plan.checked_steps(steps)
+    lines = [] if verdict["ok"] else [describe(verdict, count)]
+    lines.append(f"Wrote {out}: {count} agents, {last - first} steps.")
+    result = {"out": str(out), "num_agents": count, "steps": last - first}
     report(result | {"first_error": verdict["first_error"]}, "\n".join(lines), as_json)

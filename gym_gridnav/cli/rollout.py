@@ -31,6 +31,8 @@ def rollout(
         Path, Option("--results_dir", help="Where NAME.gif goes without --out.")
     ] = Path("results"),
     fps: Annotated[float | None, Option(help="By default the environment's.")] = None,
+    pixels: options.Pixels = None,
+    caption: options.Caption = True,
     maps_dir: options.MapsDir = None,
     scen_dir: options.ScenDir = None,
     as_json: options.Json = False,
@@ -76,7 +78,17 @@ def rollout(
     results = []
     for label, (file, environment) in runs.items():
         with environment, progress_bar(label) as progress:
-            episode = record(environment, file, actor, steps, seed, fps=fps, progress=progress)
+            episode = record(
+                environment,
+                file,
+                actor,
+                steps,
+                seed,
+                fps=fps,
+                size=pixels,
+                caption=caption,
+                progress=progress,
+            )
         results.append({"name": label, "out": str(file), **_summary(episode)})
     report(results if maps else results[0], "\n".join(_line(result) for result in results), as_json)
 

@@ -90,7 +90,9 @@ def solve(
                 progress=progress,
                 should_stop=interrupted.is_set,
             )
-    result = {key: value for key, value in vars(solution).items() if key != "paths"}
+    result = {
+        key: value for key, value in vars(solution).items() if key not in ("paths", "instance")
+    }
     result["seconds"] = round(time.perf_counter() - start, 3)
     if interrupted.is_set():
         note("Interrupted.")

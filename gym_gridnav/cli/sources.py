@@ -29,6 +29,7 @@ from gym_gridnav.io.plans import load_paths
 from gym_gridnav.io.scenarios import starts_and_goals
 from gym_gridnav.io.tasks import load_task
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
+from gym_gridnav.sim.mapf.review import PlanReview
 
 
 class Agents(NamedTuple):
@@ -121,6 +122,32 @@ def load_lifelong(task: Path, source: Source, on_goal: str, **rules: Any) -> dic
     settings = load_task(task)
     MAPFEnv(map=source.grid, on_goal="respawn", observation="global", **rules, **settings)
     return settings
+
+
+def load_review(
+    source: Source,
+    file: Path,
+    k: int | None,
+    task: Path | None,
+    motion: str,
+    strict_diagonals: bool,
+    on_goal: str,
+) -> PlanReview:
+    """A plan to show, with its starts and goals if they can be found."""
+    grid, plan = source.grid, load_plan(file, k)
+    known: dict[str, Any] = {"on_goal": on_goal}
+    if task is not None:
+        known = load_lifelong(
+            task, source, on_goal, motion=motion, strict_diagonals=strict_diagonals
+        )
+    elif agents := source.scenario(plan.shape[1]) if source.is_settled else source.agents_of(plan):
+        known["starts"] = agents.starts
+        if (agents.starts == plan[0]).all():
+            known["goals"] = agents.goals
+    review = PlanReview(grid, plan, connectivity=motion, strict_diagonals=strict_diagonals, **known)
+    if review.goals is None and review.sequences is None:
+        note("Goals are not drawn: no scenario has this plan's starts. See --scen and --offset.")
+    return review
 
 
 def load_plan(path: Path, k: int | None) -> Array:

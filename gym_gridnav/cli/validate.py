@@ -30,6 +30,7 @@ def validate(
             show_default=False,
         ),
     ] = None,
+    all_faults: Annotated[bool, Option("--all", help="List every fault.")] = False,
     strict_diagonals: options.StrictDiagonals = True,
     on_goal: options.OnGoal = "stay",
     maps_dir: options.MapsDir = None,
@@ -57,9 +58,15 @@ def validate(
     if on_goal == "vanish" and scen_file is None:
         raise SettingError("--on_goal vanish needs the goals: give --scen, not --no_check_goals")
     verdict = validate_paths(
-        grid, plan, connectivity=connectivity, strict_diagonals=strict_diagonals, **wanted
+        grid,
+        plan,
+        connectivity=connectivity,
+        strict_diagonals=strict_diagonals,
+        all_faults=all_faults,
+        **wanted,
     )
-    lines = [describe(verdict, plan.shape[1])]
+    lines = [fault["message"] for fault in verdict.get("faults", ())]
+    lines.append(describe(verdict, plan.shape[1]))
     if scen_file is not None:
         lines.append(f"Starts and goals were checked against {scen_file}.")
     else:

@@ -41,6 +41,10 @@ class FileFormatError(GridnavError):
         return cls(f"{path}, line {line}: {cause}")
 
 
+class NoPictureError(SettingError):
+    """Something that cannot be drawn by itself."""
+
+
 class NoPlanError(FileFormatError):
     """A plan's file that is well formed, but holds no plan."""
 

@@ -59,10 +59,12 @@ class Plain:
             return kind(**{name: codecs[name][1](each) for name, each in values.items()}).checked()
 
     def checked(self) -> Self:
+        """This object, once its fields are known to be valid."""
         return self
 
     @classmethod
     def field_names(cls) -> list[str]:
+        """The names of the fields that are stored."""
         return list(cls._codecs())
 
     @classmethod

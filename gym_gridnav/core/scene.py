@@ -6,7 +6,7 @@ Places are (row, col) in cells and may be fractional; (0, 0) is the centre of th
 import colorsys
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, TypeAlias
 
@@ -15,12 +15,18 @@ from numpy.typing import ArrayLike
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.errors import SettingError
 
 Colour: TypeAlias = tuple[int, int, int]
+Window: TypeAlias = tuple[float, float, float, float]  # top, left, and one past bottom and right
 
 FLOOR: Colour = (250, 250, 247)
 WALL: Colour = (62, 68, 81)
 ALARM: Colour = (230, 0, 18)
+INK: Colour = (36, 40, 48)
+PAPER: Colour = (255, 255, 255)
+_HEAT = np.array([(255, 244, 190), (253, 190, 90), (240, 100, 45), (170, 20, 60), (90, 0, 90)])
+_HEAT_SHADES = 48
 _LUMA = np.array([0.299, 0.587, 0.114])
 
 
@@ -67,6 +73,15 @@ class Lines:
 
 
 @dataclass(frozen=True)
+class Ramp:
+    """The key of a heat map: colours for the numbers from 1 up, on a logarithmic scale."""
+
+    label: str
+    colours: Sequence[Colour]
+    highest: int
+
+
+@dataclass(frozen=True)
 class Scene:
     cells: Array  # (rows, cols) uint8 indexes into the palette
     palette: Sequence[Colour] = (FLOOR, WALL)
@@ -76,11 +91,49 @@ class Scene:
     thin_walls: bool = False
     largest: tuple[int, int] | None = None  # the most rows and columns that later scenes can have
     continuous: bool = False  # The cells only sample a world, so they need not be whole pixels.
+    backdrop: Sequence[Lines] = ()  # under the marks; drawn once for as long as it is the same list
+    window: Window | None = None  # the only cells to show
+    ramp: Ramp | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
         rows, cols = self.cells.shape
         return (rows // 2, cols // 2) if self.thin_walls else (rows, cols)
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The rows and columns that pictures need room for."""
+        if self.window is None:
+            return self.largest or self.shape
+        top, left, bottom, right = self.window
+        return bottom - top, right - left
+
+    def within(self, region: Any) -> "Scene":
+        """Only a user's (top, left, bottom, right), which are all included; or for None, all."""
+        if region is None:
+            return self
+        if np.shape(region) != (4,):
+            raise SettingError(f"region must be (top, left, bottom, right), not {region!r}")
+        rows, cols = self.shape
+        top = checks.integer("the region's top", region[0], 0, rows - 1)
+        left = checks.integer("the region's left", region[1], 0, cols - 1)
+        bottom = min(rows, 1 + checks.integer("the region's bottom", region[2], top))
+        right = min(cols, 1 + checks.integer("the region's right", region[3], left))
+        return replace(self, window=(top, left, bottom, right))
+
+
+def heat_map(grid: Array, counts: Array, label: str) -> dict[str, Any]:
+    """The fields of a scene that shade each free cell of a map by its count."""
+    highest, stops = max(2, int(counts.max())), np.linspace(0, len(_HEAT) - 1, _HEAT_SHADES)
+    channels = [np.interp(stops, np.arange(len(_HEAT)), x).astype(int).tolist() for x in _HEAT.T]
+    colours: list[Any] = list(zip(*channels, strict=True))
+    shades = (_HEAT_SHADES * np.log(counts.clip(1)) / np.log(highest)).clip(max=_HEAT_SHADES - 1)
+    cells = np.where((counts > 0) & (grid == 0), 2 + shades, grid).astype(np.uint8)
+    return {
+        "cells": cells,
+        "palette": (FLOOR, WALL, *colours),
+        "ramp": Ramp(label, colours, highest),
+    }
 
 
 def brightness(colours: ArrayLike) -> Any:

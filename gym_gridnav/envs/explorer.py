@@ -44,10 +44,33 @@ _USUAL: dict[str, dict[str, Any]] = {
 
 
 class ExplorerEnv(NavigationEnv):
-    """Drive through a maze by range sensors. ``docs/explorer.md`` describes each setting.
+    """Drive through a maze by range sensors. See ``docs/explorer.md``.
 
     In mode "eat", eat apples and avoid poison. In mode "explore", see as much as possible on half
     the battery, and get home on the rest. Settings of the other mode are refused.
+
+    Args:
+        mode: "eat" or "explore".
+        map: a MovingAI map or a 0/1 array, in place of a random maze. The game keeps to its largest
+            region, and starts on the free tile nearest to a corner.
+        size: a random maze's side in tiles, or (rows, cols); by default 21.
+        num_sensors: how many rays there are.
+        field_of_view: the degrees over which the rays are spread evenly.
+        sensor_range: how far a ray reaches. A tile is 10 units wide.
+        num_apples: in "eat"; by default 20.
+        num_poison: in "eat"; by default 20.
+        respawn: in "eat", whether eaten items come back elsewhere; by default not.
+        battery_drain: in "explore", what turning uses of 100 in a step. Driving forward uses as
+            much again. By default 0.01.
+        apple_reward: in "eat"; by default 5.
+        poison_reward: in "eat"; by default -6.
+        wall_reward: for each bump; by default -10 in "eat" and -100 in "explore".
+        tile_reward: in "explore", for each newly seen tile; by default 1.
+        home_reward: in "explore", for getting home; by default 200.
+        battery_reward: in "explore", for a flat battery; by default -100.
+        god_mode: walls and the battery do not end the game.
+        follow: pictures zoom in and follow the agent. ``gridnav play`` turns this on.
+        max_steps: by default 500 in "eat", and in "explore" longer than the battery lasts.
     """
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20, "real_time": True}

@@ -46,7 +46,9 @@ class KeyDoorEnv(GameEnv):
         observation: "pixels", "tiles" or "window".
         legend: tiles to add or replace, by character.
         actions: directions or their names, in place of those of ``motion``.
-        size, rooms, keys: of a random level; by default 8, 2 (or ``keys``) and 1.
+        size: a random level's side, or (rows, cols); by default 8.
+        rooms: in a random level; by default 2, or as many as there are ``keys``.
+        keys: in a random level, up to 6; by default 1.
         allow_unwinnable: do not refuse a level that cannot be won.
         pixel_size: (height, width) or one number; by default 84, or more for a larger level.
         obs_radius: how far the window sees.
@@ -59,6 +61,7 @@ class KeyDoorEnv(GameEnv):
     batch_expert = KeyDoorExpert
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if ignored := sorted(_GAME_METHODS.intersection(dir(cls))):
             raise TypeError(
                 f"KeyDoorEnv's rules are compiled, and would ignore {cls.__name__}.{ignored[0]}: "

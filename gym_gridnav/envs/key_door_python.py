@@ -9,12 +9,19 @@ from typing import Any
 import numpy as np
 
 from gym_gridnav.core import checks
+from gym_gridnav.core.grid.looks import Look
 from gym_gridnav.envs.authoring.game import Outcome, State
 from gym_gridnav.envs.authoring.hero_env import HeroEnv
 from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.key_door import KeyDoorEnv
 from gym_gridnav.sim.objects.world import GridObject, GridWorld
-from gym_gridnav.sim.tiles.legend import BASIC_NAMES, FLOOR_LETTER, HERO_COLOUR, HERO_WITH_KEY
+from gym_gridnav.sim.tiles.legend import (
+    BASIC_NAMES,
+    FLOOR_LETTER,
+    HERO_COLOUR,
+    HERO_WITH_KEY,
+    pictured,
+)
 from gym_gridnav.sim.tiles.simulation import KeyDoorSimulation
 from gym_gridnav.sim.tiles.state import KeyDoorState
 
@@ -26,6 +33,7 @@ class PythonKeyDoorEnv(HeroEnv):
     their names, and those that the legend does not know have no effect.
     """
 
+    more_settings_in = (KeyDoorEnv,)
     setting_names = (
         *(x for x in inspect.signature(KeyDoorEnv).parameters if x not in ("levels", "shared")),
         "flatten",
@@ -96,6 +104,11 @@ class PythonKeyDoorEnv(HeroEnv):
     def letter_of(self, thing: GridObject) -> str:
         is_usual = thing.name in self.config.tile_names
         return self._usual.letter_of(thing) if is_usual else super().letter_of(thing)
+
+    def look_of(self, thing: GridObject) -> Look:
+        tile = self._config.legend.get(chr(self._codes.get(thing.name, 0)))
+        is_usual = tile is not None and (tile.rgb, tile.shape) == (thing.rgb, thing.shape)
+        return pictured(self._config.legend)[thing.name] if is_usual else thing
 
     def _load(self, state: State) -> KeyDoorState:
         tiles = np.full(self._config.shape, ord(FLOOR_LETTER), np.uint8)

@@ -61,11 +61,12 @@ class MAPFEnv(NavigationEnv):
         collisions: "block", "priority" or "allow".
         on_goal: "stay", "vanish" or "respawn".
         observation: "local", "guided", "intent" or "global".
-        obs_radius: how far the first two see.
+        obs_radius: how many cells "local" and "guided" see to each side.
         step_reward: for a step that ends off the goal.
         collision_reward: added when an agent is stopped or collides.
         goal_reward: for the first arrival at each goal.
-        max_steps: by default worked out from the map and the number of agents.
+        max_steps: by default 2 to 4 times the map's longest shortest path, plus 2 for each agent,
+            and at least 64.
         expert: "best", or "pibt" for plain PIBT.
         levels: instances or snapshots to start from. They decide the maps and the number of agents.
     """
@@ -137,6 +138,7 @@ class MAPFEnv(NavigationEnv):
 
     @property
     def num_agents(self) -> int:
+        """How many agents there are."""
         return self.config.num_agents
 
     @exclusive

@@ -24,7 +24,7 @@ class MazeEnv(NavigationEnv):
         height_range: the fewest and most rows, both included; or one number.
         width_range: the same for columns.
         nr_ratio: the chance that growth continues from the newest cell rather than a random one.
-            Also a reset option.
+            1 gives long corridors, and 0 many dead ends. Also a reset option.
         observation: "dict", "channels" or "window".
         obs_radius: how many cells the window sees to each side.
         action_start: -1 declares ``Discrete(5, start=-1)``.
@@ -32,8 +32,9 @@ class MazeEnv(NavigationEnv):
         step_reward: for any other move.
         bump_reward: for walking into a wall; by default ``step_reward``.
         noop_reward: for the no-op; by default ``step_reward``.
-        shaping: the weight of potential-based shaping, per cell of true distance.
-        shaping_gamma: the discount that the shaping assumes.
+        shaping: adds ``shaping × (before - shaping_gamma × after)`` to the reward, where those
+            are the true distances to the target before and after the step.
+        shaping_gamma: set it to your discount, and shaping leaves the optimal policy unchanged.
         max_steps: by default four times the cells of the largest maze.
         levels: snapshots to start from. Only with a window may they be larger than the ranges.
     """

@@ -73,7 +73,7 @@ class MiniGridEnv(NavigationEnv):
     Args:
         task: which one. It takes the other ``settings``, under MiniGrid's names.
         observation: "dict", "image", "full" or "pixels".
-        agent_view_size: how many cells the view is wide and deep; an odd number.
+        agent_view_size: how many cells the view is wide and deep; an odd number from 3 to 61.
         see_through_walls: whether nothing blocks the view; by default as the task has it.
         max_steps: the step limit, which also scales the reward; by default the task's.
         highlight: whether frames show the field of view.
@@ -138,32 +138,39 @@ class MiniGridEnv(NavigationEnv):
 
     @staticmethod
     def settings_of_task(task: str) -> list[str]:
+        """The names of the settings that a task takes."""
         own, shared = inspect.signature(TASKS[task]), MiniGridEnv.__init__.__kwdefaults__ or {}
         return [*own.parameters, *(name for name in shared if name != "render_mode")]
 
     @property
     def agent_pos(self) -> tuple[int, int]:
+        """The agent's (x, y)."""
         x, y = self.state.agent_pos.tolist()
         return x, y
 
     @property
     def agent_dir(self) -> int:
+        """Where the agent faces: 0 east, 1 south, 2 west or 3 north."""
         return self.state.agent_dir
 
     @property
     def carrying(self) -> Thing | None:
+        """What the agent holds, or None."""
         return _thing(self.state.carrying)
 
     @property
     def step_count(self) -> int:
+        """The steps of this episode so far."""
         return self.state.t
 
     @property
     def mission(self) -> str:
+        """The task in words."""
         return self.state.mission
 
     @property
     def grid(self) -> Grid:
+        """A read-only copy of the level, with MiniGrid's ``encode`` and ``get``."""
         return Grid(self.state.grid)
 
     def controls(self) -> list[keys.Control]:

@@ -89,6 +89,7 @@ class PlanEnv(NavigationEnv):
     """
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 20, "real_time": True}
+    more_settings_in = (PlanParams,)
     setting_names: ClassVar[tuple[str, ...]] = (*PARAMETER_NAMES, *_SHARED)
 
     def __init__(
@@ -149,6 +150,7 @@ class PlanEnv(NavigationEnv):
 
     @staticmethod
     def deserialize(data: Mapping[str, Any]) -> "PlanEnv":
+        """The environment that ``serialize`` stored."""
         stored = _StoredEnv.deserialize(data)
         config = stored.config
         kinds: dict[type, type] = {kind.site_type: kind for kind in _DrawnEnv.__subclasses__()}
@@ -194,6 +196,7 @@ class _DrawnEnv(PlanEnv):
 
     def __init_subclass__(cls) -> None:
         cls.setting_names = (*cls.site_type.field_names(), *PlanEnv.setting_names)
+        super().__init_subclass__()
 
     def __init__(
         self,
@@ -210,26 +213,63 @@ class _DrawnEnv(PlanEnv):
 
 
 class RandomMiniEnv(_DrawnEnv):
-    """A 5.5 m square with a wedge of two walls, and a goal pose to meet closely."""
+    """A 5.5 m square with a wedge of two walls, and a goal pose to meet closely.
+
+    It takes the settings of ``PlanParams``, but the goal must be met within 0.2 m and π/8.
+
+    Args:
+        world_seed: fixes one world. Otherwise each reset draws another.
+    """
 
     site_type = MiniSite
     usual = {"goal_spat_dist": 0.2, "goal_ang_dist": math.pi / 8}
 
 
 class AisleTurnEnv(_DrawnEnv):
-    """A turn from one aisle into another: random, or fixed by any of its measures."""
+    """A turn from one aisle into another: random, or fixed by any of its measures.
+
+    It takes the settings of ``PlanParams`` too. Once one measure is given, the others have the
+    values named here.
+
+    Args:
+        main_length: of the first aisle; 8 m.
+        branch_length: of the second; 5 m.
+        angle: of the turn; π/4.
+        main_half_width: half the width of the first aisle; 1 m.
+        branch_half_width: half the width of the second; 1 m.
+        mirror_x: whether the world is mirrored in x.
+        mirror_y: whether it is mirrored in y.
+        rotation: of the whole world, in radians.
+        world_seed: fixes one world. Otherwise each reset draws another.
+    """
 
     site_type = AisleSite
 
 
 class TJunctionEnv(_DrawnEnv):
-    """A T-junction; ``route``, also a reset option, is one of six such as "bottom-left"."""
+    """A T-junction. It takes the settings of ``PlanParams`` too.
+
+    Args:
+        route: one of six, such as "bottom-left"; by default a random one. Also a reset option.
+        height: of the T; by default 10 m.
+        width: of the T; by default 10 m.
+        stem_width: by default 1.5 m.
+        bar_width: by default 1.5 m.
+        start_noise: how far the start is disturbed; by default 0.
+        world_seed: fixes one world. Otherwise each reset draws another.
+    """
 
     site_type = JunctionSite
 
 
 class CorridorEnv(_DrawnEnv):
-    """A corridor with three displaced boxes, seen with a delay of one step."""
+    """A corridor with three displaced boxes, seen with a delay of one step.
+
+    It takes the settings of ``PlanParams`` too.
+
+    Args:
+        world_seed: fixes one world. Otherwise each reset draws another.
+    """
 
     site_type = CorridorSite
     usual = {"pose_delay": 1, "state_delay": 1}

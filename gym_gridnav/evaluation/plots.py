@@ -8,9 +8,9 @@ from typing import Any
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.evaluation.published import CREDIT
 from gym_gridnav.evaluation.summaries import Summary, grouped
+from gym_gridnav.io.figures import save_figure
 from gym_gridnav.io.files import PathLike, as_path
 from gym_gridnav.io.video import FIGURE_SUFFIXES
-from gym_gridnav.io.writing import whole_file
 
 _MARK = {"Software": "gridnav evaluate"}
 _TITLES = {
@@ -28,7 +28,6 @@ _PANEL_INCHES, _MOST_COLUMNS, _MOST_TICKS = (2.7, 1.9), 5, 8
 _STYLE: Any = {
     "font.size": 9,
     "text.parse_math": False,  # Names are users' text.
-    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -63,9 +62,8 @@ def may_plot_to(out: Path) -> bool:
 def save(figure: Any, out: Path) -> None:
     import matplotlib
 
-    kind, dpi = out.suffix.lower()[1:], min(200, 6000 / max(figure.get_size_inches()))
-    with matplotlib.rc_context(_STYLE), whole_file(out) as file:
-        figure.savefig(file, format=kind, dpi=dpi, metadata=_MARK if kind == "png" else None)
+    with matplotlib.rc_context(_STYLE):
+        save_figure(out, figure, metadata=_MARK if out.suffix.lower() == ".png" else None)
 
 
 def draw(summary: list[Summary], published: list[Summary]) -> Any:

@@ -1,17 +1,22 @@
 """The results of a sweep, or of stored ones, and their tables."""
 
 import functools
+import html
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gym_gridnav.core.errors import FileFormatError, SettingError
+from gym_gridnav.core.inline import data_url
 from gym_gridnav.evaluation import plots, stamps
 from gym_gridnav.evaluation.ledger import Ledger, Row, key_of
 from gym_gridnav.evaluation.published import notes_on, published_beside
 from gym_gridnav.evaluation.summaries import Summary, grouped, summarize
 from gym_gridnav.io.files import PathLike, as_path, readable
+
+Table = list[list[str]]  # with its headings first
 
 _LABELS = ("contestant", "task", "agents", "instances", "episodes", "failed")
 _ONE_SHOT = ("success", "share_on_goal", "sum_of_costs", "cost_ratio", "makespan")
@@ -39,14 +44,23 @@ class Report:
         return published_beside(self.summary)
 
     def __str__(self) -> str:
+        text = "\n\n".join(map(_as_text, self._tables()))
+        return "\n".join([text, *notes_on(self.published), *self.skipped])
+
+    def _repr_html_(self) -> str:
+        self.plot().savefig(picture := io.BytesIO(), format="png", dpi=100)
+        notes = (f"<p>{html.escape(x)}</p>" for x in (*notes_on(self.published), *self.skipped))
+        figure = f'<img src="{data_url(picture.getvalue(), "image/png")}">'
+        return "".join([*map(_as_html, self._tables()), *notes, figure])
+
+    def _tables(self) -> list[Table]:
         rows = [*self.summary, *self.published]
         tasks = list(grouped(rows, lambda row: row["task"]))
         rows.sort(key=lambda row: (tasks.index(row["task"]), row["agents"] or 0))
         figures = {task: _figures_of(task, rows) for task in tasks}
         tables = grouped(rows, lambda row: figures[row["task"]])
         has_one_name = len({row["contestant"] for row in rows}) == 1
-        text = "\n\n".join(_table(own, names, has_one_name) for names, own in tables.items())
-        return "\n".join([text, *notes_on(self.published), *self.skipped])
+        return [_table(own, names, has_one_name) for names, own in tables.items()]
 
     def plot(self, out: PathLike | None = None) -> Any:
         """A Matplotlib figure of the results; also saved, if ``out`` is a .png, .svg or .pdf."""
@@ -95,13 +109,23 @@ def _figures_of(task: str, rows: list[Summary]) -> tuple[str, ...]:
     return *(["throughput"] if is_lifelong_suite else _OTHERS), "collisions", "seconds"
 
 
-def _table(rows: list[Summary], figures: Sequence[str], has_one_name: bool) -> str:
+def _table(rows: list[Summary], figures: Sequence[str], has_one_name: bool) -> Table:
     has_repeats = any(row["instances"] < row["episodes"] for row in rows)
     hidden = ["contestant"] * has_one_name + ["episodes"] * (not has_repeats)
     names = [x for x in (*_LABELS, *figures) if x not in hidden]
     names = [x for x in names if any(row.get(x) is not None for row in rows)]
     rows = [{**row, "contestant": plots.label_of(row)} for row in rows]
-    table = [names, *([_cell(row.get(name)) for name in names] for row in rows)]
+    return [names, *([_cell(row.get(name)) for name in names] for row in rows)]
+
+
+def _as_html(table: Table) -> str:
+    def line(cells: list[str], tag: str) -> str:
+        return f"<tr>{''.join(f'<{tag}>{html.escape(x)}</{tag}>' for x in cells)}</tr>"
+
+    return f"<table>{line(table[0], 'th')}{''.join(line(x, 'td') for x in table[1:])}</table>"
+
+
+def _as_text(table: Table) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in table)
 

@@ -21,11 +21,11 @@ def wall_width(scene: Scene, scale: float) -> int:
 
 
 def paint_cells(scene: Scene, scale: float) -> pygame.Surface:
-    """A picture with ``scale`` pixels for each cell: a whole number, or less than 1."""
+    """A picture with ``scale`` pixels for each cell."""
     palette = np.array(scene.palette, np.uint8)
     rows, cols = scene.shape
     side = int(scale)
-    if side < 1 + scene.thin_walls or scene.continuous:
+    if side < 1 + scene.thin_walls or scene.continuous or side != scale:
         return _resampled(scene, (max(1, int(cols * scale)), max(1, int(rows * scale))))
     if scene.thin_walls:
         wall = wall_width(scene, scale)

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import pygame
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.scene import Colour
+from gym_gridnav.core.scene import INK, Colour
 from gym_gridnav.render.background import as_surface
 from gym_gridnav.render.text import text, write
 
-_BACKGROUND: Colour = (36, 40, 48)
 _BRIGHT: Colour = (240, 240, 240)
 _DIM: Colour = (165, 172, 184)
 _ALERT: Colour = (255, 205, 70)
@@ -41,18 +40,18 @@ class Panel:
                 left, top = _PADDING, top + _HELP_HEIGHT
             self._help.append((written, (left, top)))
             left += written.get_width() + _GAP
-        self._size = (window_width, top + _HELP_HEIGHT + _PADDING // 2)
+        self.size = (window_width, top + _HELP_HEIGHT + _PADDING // 2)
 
     def under(self, frame: Array, status: Sequence[str], alert: bool) -> pygame.Surface:
         """The whole window. With ``alert``, the second line of ``status`` stands out."""
-        window = pygame.Surface(self._size)
-        window.fill(_BACKGROUND)
+        window = pygame.Surface(self.size)
+        window.fill(INK)
         picture = self._scale(as_surface(frame), self._picture_size)
-        window.blit(picture, ((self._size[0] - picture.get_width()) // 2, 0))
+        window.blit(picture, ((self.size[0] - picture.get_width()) // 2, 0))
         colours = (_BRIGHT, _ALERT if alert else _DIM)
         for index, (line, colour) in enumerate(zip(status, colours, strict=True)):
             top = picture.get_height() + _PADDING // 2 + index * _STATUS_HEIGHT
-            room = pygame.Rect(_PADDING, top, self._size[0] - 2 * _PADDING, _STATUS_HEIGHT)
+            room = pygame.Rect(_PADDING, top, self.size[0] - 2 * _PADDING, _STATUS_HEIGHT)
             write(window, line, room, _STATUS_HEIGHT, colour)
         window.blits(self._help, doreturn=False)
         return window

@@ -1,27 +1,47 @@
 """Turns scenes into RGB frames. It needs no display."""
 
+import math
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import pygame
 from numpy.typing import ArrayLike
 
+from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.scene import Lines, Marks, Scene
+from gym_gridnav.core.scene import INK, Lines, Marks, Scene
 from gym_gridnav.render.background import as_surface, paint_cells, wall_width
+from gym_gridnav.render.sizes import usual_scale
 from gym_gridnav.render.stamps import draw_marks
-from gym_gridnav.render.text import INK, write
+from gym_gridnav.render.text import write
 
-_USUAL_SIDE = 672  # pixels, for the longer side of the map
-_LARGEST_SIDE = 1600
-_USUAL_CELL, _LARGEST_CELL = 64, 128
-_NARROWEST_FRAME = 400
+_LARGEST_CELL = 128  # unless a size is asked for
+_SMALLEST_FRAME, _NARROWEST_FRAME, _LARGEST_FRAME = 64, 400, 8192
+_MOST_UNUSED = 0.1  # the share of a size that is given up for cells of whole pixels
 _BORDER = 8
+_FAR = 100_000  # pixels; a place far off the map must not overflow pygame's integers
 _WHITE, _EDGE = 255, (170, 174, 182)
 
 
-class Renderer:
-    """Draws scenes, all in frames of the size that the first one needs."""
+def room_in(size: tuple[int, int]) -> tuple[int, int]:
+    """For the map, in a frame without a caption."""
+    return size[0] - 2 * _BORDER, size[1] - 2 * _BORDER
 
-    def __init__(self) -> None:
+
+class Renderer:
+    """Draws scenes, all in frames of one size.
+
+    ``size`` is a frame's longer side in pixels, or its height and width. By default it is what the
+    first scene needs.
+    """
+
+    def __init__(self, size: object = None, caption: bool = True) -> None:
+        self._asked = None
+        if size is not None:
+            self._asked = checks.integer_pair("size", size, _SMALLEST_FRAME)
+            checks.integer("size", max(self._asked), high=_LARGEST_FRAME)
+        self._is_exact, self._has_caption = np.ndim(size) > 0, checks.flag("caption", caption)  # type: ignore[arg-type]
         self._painted: Scene | None = None
 
     def draw(self, scene: Scene) -> Array:
@@ -37,50 +57,71 @@ class Renderer:
                 self._draw_lines(surface, marks)
             else:
                 self._draw_marks(frame, marks)
-        blank = slice(self._caption_height - 4)
-        frame[blank] = self._background[blank]  # Nothing that overhangs may hide the caption.
-        room = pygame.Rect(_BORDER, 0, self._size[0] - 2 * _BORDER, self._caption_height)
-        write(surface, scene.caption, room, round(room.height * 0.75), INK)
+        for margin in self._margins:
+            frame[margin] = self._background[margin]
+        if self._has_caption:
+            room = pygame.Rect(_BORDER, 0, self._size[1] - 2 * _BORDER, self._top)
+            write(surface, scene.caption, room, round(room.height * 0.75), INK)
         return frame
 
     def _choose_size(self, scene: Scene) -> None:
-        rows, cols = scene.largest or scene.shape
-        scale = (
-            _USUAL_SIDE / max(rows, cols) if scene.continuous else _pixels_per_cell(max(rows, cols))
-        )
-        self._room = (max(1, round(rows * scale)), max(1, round(cols * scale)))
-        width = max(_NARROWEST_FRAME, self._room[1] + 2 * _BORDER)
-        self._caption_height = max(34, width // 32)
-        self._size = (width, self._caption_height + self._room[0] + _BORDER)
+        (rows, cols), scale = scene.extent, usual_scale(scene)
+        if self._asked is None:
+            self._room = (max(1, round(rows * scale)), max(1, round(cols * scale)))
+            width = max(_NARROWEST_FRAME * self._has_caption, self._room[1] + 2 * _BORDER)
+            self._top = max(34, width // 32) if self._has_caption else _BORDER
+            self._size = (self._top + self._room[0] + _BORDER, width)
+            return
+        height, width = self._asked
+        self._top = max(min(34, width // 8), width // 32) if self._has_caption else _BORDER
+        room = (height - self._top - _BORDER, width - 2 * _BORDER)
+        if not self._is_exact:
+            scale = min(room[0] / rows, room[1] / cols)
+            room = (max(1, round(rows * scale)), max(1, round(cols * scale)))
+        self._room, self._size = room, (self._top + room[0] + _BORDER, room[1] + 2 * _BORDER)
 
     def _has_painted(self, scene: Scene) -> bool:
         last = self._painted
         return (
             last is not None
-            and last.palette == scene.palette
+            and (last.palette, last.window) == (scene.palette, scene.window)
+            and last.backdrop is scene.backdrop
             and np.array_equal(last.cells, scene.cells)
         )
 
     def _paint_background(self, scene: Scene) -> None:
-        rows, cols = scene.shape
-        scale = min(self._room[0] / rows, self._room[1] / cols, _LARGEST_CELL)
-        self._scale = scale if scale < 1 or scene.continuous else int(scale)
-        picture = paint_cells(scene, self._scale)  # Its outer walls may reach into the border.
-        width, height = picture.get_size()
-        top = self._caption_height + (self._room[0] - height) // 2
-        left = (self._size[0] - width) // 2
-        inset = (wall_width(scene, self._scale) + self._scale) / 2
-        self._first_centre = np.array([top + inset, left + inset])
-        self._background = np.full((self._size[1], self._size[0], 3), _WHITE, np.uint8)
+        top, left, bottom, right = scene.window or (0, 0, *scene.shape)
+        scale = min(self._room[0] / (bottom - top), self._room[1] / (right - left))
+        scale = scale if self._asked else min(scale, _LARGEST_CELL)
+        whole = int(scale + 1e-6)
+        is_near = self._asked is None or whole >= (1 - _MOST_UNUSED) * scale
+        self._scale = scale = whole if whole and is_near and not scene.continuous else scale
+        wall = wall_width(scene, scale) if scale == whole else 0  # It may reach into the border.
+        height, width = (max(1, int(x * scale + 1e-6)) + wall for x in (bottom - top, right - left))
+        y, x = self._top + (self._room[0] - height) // 2, (self._size[1] - width) // 2
+        corner = np.rint([y - top * scale, x - left * scale])  # of the whole map
+        self._first_centre = corner + (wall + scale) / 2
+
+        self._background = np.full((*self._size, 3), _WHITE, np.uint8)
         surface = as_surface(self._background)
-        pygame.draw.rect(surface, _EDGE, (left - 1, top - 1, width + 2, height + 2), 1)
-        surface.blit(picture, (left, top))
-        self._painted = Scene(scene.cells.copy(), scene.palette)
+        pygame.draw.rect(surface, _EDGE, (x - 1, y - 1, width + 2, height + 2), 1)
+        surface.set_clip((x, y, width, height))
+        first = np.maximum(0, [math.floor(top), math.floor(left)])
+        seen = scene.cells[first[0] : math.ceil(bottom), first[1] : math.ceil(right)]
+        picture = paint_cells(scene if scene.window is None else replace(scene, cells=seen), scale)
+        surface.blit(picture, (corner + first * scale)[::-1].round().tolist())
+        for lines in scene.backdrop:
+            self._draw_lines(surface, lines)
+        # Nothing may hide the caption, or stray out of a window.
+        self._margins: list[Any] = [np.s_[: self._top - 4]] * self._has_caption
+        if scene.window is not None:
+            self._margins = [np.s_[:y], np.s_[y + height :], np.s_[:, :x], np.s_[:, x + width :]]
+        self._painted = replace(scene, cells=scene.cells.copy(), marks=())
 
     def _pixels(self, places: ArrayLike) -> Array:
-        """(row, col) in the frame. A place far off the map must not overflow pygame's integers."""
+        """(row, col) in the frame."""
         pixels = np.asarray(places).reshape(-1, 2) * float(self._scale) + self._first_centre
-        return np.maximum(np.minimum(pixels, 9999), -9999)
+        return np.maximum(np.minimum(pixels, _FAR), -_FAR)
 
     def _draw_lines(self, surface: pygame.Surface, lines: Lines) -> None:
         points = self._pixels(lines.places)[:, ::-1].tolist()
@@ -96,13 +137,3 @@ class Renderer:
         size += (size + round(self._scale)) % 2  # so that it can sit in the middle of a cell
         corners = np.rint(self._pixels(marks.places) - size / 2).astype(np.int64, order="C")
         draw_marks(frame, marks, corners, size)
-
-
-def _pixels_per_cell(longer_side: int) -> float:
-    """A whole number wherever possible, so that all cells look alike."""
-    if longer_side > _LARGEST_SIDE:
-        return _LARGEST_SIDE / longer_side
-    if longer_side > _LARGEST_SIDE // 4:
-        return _LARGEST_SIDE // longer_side
-    on_large_maps = min(8, _LARGEST_SIDE * 7 // 8 // longer_side)
-    return min(_USUAL_CELL, max(_USUAL_SIDE // longer_side, on_large_maps))

@@ -5,24 +5,23 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.jit.intrinsics import flat
-from gym_gridnav.core.scene import Marks, brightness
+from gym_gridnav.core.scene import Marks
 from gym_gridnav.render.shapes import coverage
-from gym_gridnav.render.text import INK, PAPER, label_coverage
-
-_SMALLEST_LABELLED = 16  # pixels
+from gym_gridnav.render.sizes import SMALLEST_LABELLED, inks_for
+from gym_gridnav.render.text import label_coverage
 
 
 def draw_marks(frame: Array, marks: Marks, corners: Array, size: int) -> None:
     """Blend in marks that are ``size`` pixels wide, at the (row, col) of their top left corners."""
     masks, colours = coverage(marks.shape, size)[None], np.empty((len(corners), 3), np.int64)
     colours[:] = marks.colours
-    if marks.labels is None or size < _SMALLEST_LABELLED:
+    if marks.labels is None or size < SMALLEST_LABELLED:
         _stamp(frame, corners, masks, colours, masks[:0], colours)
         return
-    dark = brightness(colours)[:, None] < 150
-    hollow = masks[0, size // 2, size // 2] == 0
-    inks = np.where(dark, colours, colours * 2 // 3) if hollow else np.where(dark, PAPER, INK)
-    labels = [label_coverage(label, size) for label in np.asarray(marks.labels).tolist()]
+    seen = ((corners > -size) & (corners < frame.shape[:2])).all(axis=1)  # Labels take time.
+    corners, colours = corners[seen], colours[seen]
+    inks = inks_for(colours, is_hollow=masks[0, size // 2, size // 2] == 0)
+    labels = [label_coverage(label, size) for label in np.asarray(marks.labels)[seen].tolist()]
     _stamp(frame, corners, masks, colours, np.array(labels, np.uint8).reshape(-1, size, size), inks)
 
 

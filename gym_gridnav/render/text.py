@@ -6,10 +6,8 @@ import numpy as np
 import pygame
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.scene import Colour
-
-INK: Colour = (36, 40, 48)
-PAPER: Colour = (255, 255, 255)
+from gym_gridnav.core.scene import INK, Colour
+from gym_gridnav.render.sizes import label_height
 
 
 def write(
@@ -37,7 +35,7 @@ def text(words: str, height: int, colour: Colour) -> pygame.Surface:
 def label_coverage(label: object, size: int) -> Array:
     """How much of each pixel of a square is covered by a label in its middle, from 0 to 255."""
     name, square = str(label), pygame.Surface((size, size), pygame.SRCALPHA)
-    written = text(name, round(size * min(0.8, 1.75 / (len(name) + 0.3))), INK)
+    written = text(name, round(size * label_height(name)), INK)
     bounds = written.get_bounding_rect()
     square.blit(written, ((size - bounds.width + 1) // 2, (size - bounds.height + 1) // 2), bounds)
     return np.ascontiguousarray(pygame.surfarray.array_alpha(square).T)

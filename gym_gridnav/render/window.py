@@ -25,14 +25,14 @@ def has_display() -> bool:
 class Window:
     """pygame has one window, which all of these share. It opens on the first picture."""
 
-    def __init__(self, title: str) -> None:
-        self._title = title
+    def __init__(self, title: str, resizable: bool = False) -> None:
+        self._title, self._flags = title, pygame.RESIZABLE * resizable
 
     def show(self, picture: pygame.Surface) -> None:
         pygame.display.init()
         screen = pygame.display.get_surface()
         if screen is None or screen.get_size() != picture.get_size():
-            screen = pygame.display.set_mode(picture.get_size())
+            screen = pygame.display.set_mode(picture.get_size(), self._flags)
             pygame.display.set_caption(self._title)
         screen.blit(picture, (0, 0))
         pygame.display.flip()

@@ -45,9 +45,11 @@ class OneAmongExperts(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Rec
         return observation[self.agent].copy(), reward, arrived, truncated and not arrived, info
 
     def expert_action(self) -> int:
+        """A good action for your agent."""
         return int(self._mapf.expert_action()[self.agent])
 
     def action_masks(self) -> Array:
+        """False for your agent's moves into walls."""
         return self._mapf.action_masks()[self.agent]
 
     def _own(self, info: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import gymnasium
 
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.video import VideoWriter
-from gym_gridnav.recording import frame_rate, frame_source
+from gym_gridnav.recording import Size, frame_rate, frame_source
 
 _EPISODE = "{episode}"
 
@@ -23,6 +23,8 @@ class RecordGif(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCon
             its own, numbered from 0 and complete when the episode ends.
         fps: by default the environment's.
         episode_trigger: given an episode's number, whether to record it; by default all.
+        size: a frame's longer side in pixels, or its height and width.
+        caption: write the step and the score above the map.
     """
 
     def __init__(
@@ -31,11 +33,13 @@ class RecordGif(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordCon
         out: PathLike,
         fps: float | None = None,
         episode_trigger: Callable[[int], bool] | None = None,
+        size: Size = None,
+        caption: bool = True,
     ) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(
-            self, out=out, fps=fps, episode_trigger=episode_trigger
+            self, out=out, fps=fps, episode_trigger=episode_trigger, size=size, caption=caption
         )
-        self._draw = frame_source(env)
+        self._draw = frame_source(env, size, caption)
         gymnasium.Wrapper.__init__(self, env)
         self._out, self._fps, self._trigger = os.fspath(out), frame_rate(env, fps), episode_trigger
         self._episode = -1

@@ -70,6 +70,7 @@ class RecordTrajectory(
 
     @property
     def trajectory(self) -> Trajectory:
+        """The current episode so far."""
         seen, plan = self._observations, {}
         if self._positions:
             last = self._state

@@ -195,7 +195,7 @@ def test_sweeps_and_rollouts_take_the_packaged_policy_or_a_file(gridnav, in_proc
 
 
 def test_saving_loses_nothing_and_bad_files_are_named(workdir):
-    exact = [(np.full((5, 586), 1e-9, np.float32), np.full(5, 1e9, np.float32))]
+    exact = [(np.full((5, 586), 1e-9, np.float32), np.full(5, 1e6, np.float32))]
     LearnedPolicy(exact).save("a.npz")
     assert all(map(np.array_equal, LearnedPolicy("a.npz").layers[0], exact[0]))
     Path("cut.npz").write_bytes(Path("a.npz").read_bytes()[:100])

@@ -180,3 +180,21 @@ def test_faults_planted_in_those_plans_are_found(solutions):
         assert first(validate_paths(instance.grid, paths[1:], *task))[:2] == ("wrong_start", 0)
         assert first(validate_paths(instance.grid, paths[:-1], *task))[0] == "missed_goal"
     assert found.keys() == COUNTS.keys()
+
+
+def test_every_fault_is_listed_in_order_of_time():
+    paths = np.array([[(0, 0), (0, 1), (1, 3)], [(0, 1), (0, 0), (1, 1)], [(0, 1), (0, 1), (0, 1)]])
+    task = {"starts": [(0, 0), (0, 1), (0, 3)], "goals": [(0, 1), (0, 2), (0, 1)]}
+    verdict = validate_paths([[0] * 4, [0, 1, 0, 0]], paths, **task, all_faults=True)
+    assert [(x["time"], x["type"], x["agents"]) for x in verdict["faults"]] == [
+        (0, "wrong_start", [2]),
+        (1, "on_obstacle", [2]),
+        (1, "illegal_move", [2]),
+        (1, "edge_collision", [0, 1]),
+        (2, "vertex_collision", [0, 1]),
+        (2, "vertex_collision", [0, 2]),
+        (2, "missed_goal", [1]),
+    ]
+    assert verdict["first_error"] == verdict["faults"][0]
+    stuck = validate_paths([[1]], np.zeros((500, 1, 2), int), all_faults=True)
+    assert [fault["time"] for fault in stuck["faults"]] == list(range(500))

@@ -209,7 +209,11 @@ class Simulation(ABC, Generic[Config, State]):
         t, _, terminated = self.read_episode(env * self.world.episode.itemsize)[:3]
         level = NO_LEVEL if self.levels is None else self.levels.current.item(env)
         basics = {"t": t, "terminated": terminated, "rng": self.world.rng.item(env), "level": level}
-        return self.state_type.of_fields(basics | fields)
+        return self.state_type.of_fields(basics | fields).drawn_by(self._scene_of)
+
+    def _scene_of(self, state: State) -> Scene:
+        (other := self.resized(1)).restore(0, state)
+        return other.scene(0)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Going through snapshots keeps pickles small, and gives the kernels freshly made arrays.

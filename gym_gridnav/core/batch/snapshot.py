@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError, StateError
+from gym_gridnav.core.inline import DrawnByOrigin
 from gym_gridnav.core.limits import MAX_STEPS
 from gym_gridnav.core.plain import Plain, Values, adding
 
@@ -77,7 +78,7 @@ def _arrays(fields: Mapping[str, Any]) -> Iterator[np.ndarray[Any, Any]]:
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Snapshot(Plain):
+class Snapshot(Plain, DrawnByOrigin):
     """The state of one environment. Stepping the environment never changes it."""
 
     MIGRATIONS: ClassVar[tuple[Callable[[Values], Values], ...]] = (adding(level=NO_LEVEL),)

@@ -22,10 +22,12 @@ class Direction(Enum):
         self.down, self.across = down, across
 
     def from_cell(self, cell: tuple[int, int]) -> tuple[int, int]:
+        """The (row, col) that lies one step this way from a cell."""
         return cell[0] + self.down, cell[1] + self.across
 
     @classmethod
     def named(cls, name: object) -> "Direction":
+        """The direction with a name such as "NE"."""
         if isinstance(name, cls):
             return name
         if str(name).upper() not in cls.__members__:

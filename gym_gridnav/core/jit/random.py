@@ -61,6 +61,7 @@ def draw_between(rng: Array, low: int, high: int) -> int:
 
 @helper
 def draw_in(rng: Array, low: float, high: float) -> float:
+    """A float from ``low`` up to ``high``."""
     return low + (high - low) * draw_uniform(rng)
 
 

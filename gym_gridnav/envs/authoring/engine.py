@@ -85,7 +85,7 @@ class PythonEngine(Engine):
         rng = dict(self._game.np_random.bit_generator.state)
         game, name = self._isolated(self._state), type(self._game).__name__
         won = self._terminated and bool(self._last_info["is_success"])
-        return GameState(self._t, self._terminated, rng, game, name, won)
+        return GameState(self._t, self._terminated, rng, game, name, won).drawn_by(self._scene_of)
 
     def restore(self, state: Any) -> None:
         if not isinstance(state, GameState):
@@ -115,7 +115,14 @@ class PythonEngine(Engine):
         return np.array(self._game.get_action_mask(self._state), np.bool_)
 
     def scene(self) -> Scene:
-        return objects_scene(self._observer.size, self._objects(self._state), f"step {self._t}")
+        return self._picture(self._state, self._t)
+
+    def _scene_of(self, state: GameState) -> Scene:
+        return self._picture(state.game, state.t)
+
+    def _picture(self, game: Any, t: int) -> Scene:
+        objects = self._objects(game)
+        return objects_scene(self._observer.size, objects, self._game.look_of, f"step {t}")
 
     def text(self) -> str:
         letters = np.full(self._observer.size, ".")

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from gym_gridnav.core.grid.looks import Look
 from gym_gridnav.envs.authoring.game_env import GameEnv
 from gym_gridnav.sim.objects.world import GridObject
 
@@ -47,6 +48,10 @@ class PythonGame(GameEnv, ABC):
     def letter_of(self, thing: GridObject) -> str:
         """How ``render_mode="ansi"`` shows an object."""
         return thing.name[:1].upper()
+
+    def look_of(self, thing: GridObject) -> Look:
+        """The ``rgb`` and ``shape`` in which pictures show an object. Observations use its own."""
+        return thing
 
     @contextmanager
     def borrowed_randomness(self) -> Iterator[None]:

@@ -39,6 +39,7 @@ class HeroEnv(GridEnv):
         return thing.pos != before
 
     def is_open(self, world: GridWorld, cell: Cell) -> bool:
+        """Whether a cell is on the grid, and holds nothing that is ``blocking``."""
         for thing in world.at(cell):
             if thing.name in self.blocking:
                 return False

@@ -20,7 +20,7 @@ from gym_gridnav.envs.engine.compiled import CompiledEngine
 from gym_gridnav.envs.engine.guard import Guarded, exclusive, second_thread_error
 from gym_gridnav.envs.engine.interface import Engine, Transition
 from gym_gridnav.envs.engine.keys import Control, Step, step_controls
-from gym_gridnav.envs.engine.settings import Arguments, setting_names
+from gym_gridnav.envs.engine.settings import Arguments, setting_names, with_inherited_settings
 from gym_gridnav.planners.batched import BatchExpert, OneByOne
 
 if TYPE_CHECKING:
@@ -39,18 +39,27 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
         levels: snapshots, one of which starts each episode. See ``docs/experiments.md``.
         level_order: "random", or "cycle" to take them in turn.
         flatten: give each observation as one float32 vector.
+        render_mode: "rgb_array", "human" or, for games on cells, "ansi".
     """
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 5}
     batch_expert: ClassVar[type[BatchExpert]]  # or else, override ``new_expert``
+    more_settings_in: ClassVar[tuple[type, ...]] = ()  # whose docstrings describe some of its own
 
     simulation: Simulation[Any, Any]  # only where the rules are compiled
     _arguments: Arguments | None = None
     # Made on first use, and left out of copies.
-    _renderer: "Renderer | None" = None
+    _renderer: "tuple[str, Renderer] | None" = None  # with the options that it was made for
     _window: "Viewer | None" = None
     _started = False
     _successor: "NavigationEnv | None" = None  # what this becomes at its next reset
+
+    def __init_subclass__(cls) -> None:
+        """So that ``help`` shows all the settings of each of our environments."""
+        super().__init_subclass__()
+        if cls.__doc__ and cls.__module__.startswith("gym_gridnav."):
+            sources = [*cls.more_settings_in, *cls.__mro__[:0:-1]]
+            cls.__doc__ = with_inherited_settings(cls, sources)
 
     def __new__(cls, *positional: Any, **named: Any) -> Self:
         env = super().__new__(cls)
@@ -136,6 +145,7 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
 
     @property
     def max_steps(self) -> int:
+        """The step at which an episode is truncated."""
         return self.engine.max_steps
 
     @exclusive
@@ -253,14 +263,25 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
         return "success" if info.get("is_success") else "game over"
 
     @exclusive
-    def frame(self) -> Array:
-        """The picture of ``rgb_array``, whatever the render mode."""
+    def frame(self, size: int | tuple[int, int] | None = None, caption: bool = True) -> Array:
+        """The picture of ``rgb_array``, whatever the render mode.
+
+        Args:
+            size: its longer side in pixels, or its height and width. By default it suits the map.
+            caption: write the step and the score above the map.
+        """
         self._require_reset()
-        if self._renderer is None:
+        if self._renderer is None or self._renderer[0] != repr((size, caption)):
             from gym_gridnav.render.renderer import Renderer
 
-            self._renderer = Renderer()
-        return self._renderer.draw(self._scene())
+            self._renderer = repr((size, caption)), Renderer(size, caption)
+        return self._renderer[1].draw(self._scene())
+
+    @exclusive
+    def scene(self) -> Scene:
+        """What frames and ``plot`` draw, as plain data."""
+        self._require_reset()
+        return self._scene()
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":

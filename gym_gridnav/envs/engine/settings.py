@@ -1,7 +1,8 @@
 """The settings that every environment takes, and those that one was made with."""
 
 import inspect
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypedDict
 
@@ -10,6 +11,7 @@ import gymnasium
 from gym_gridnav.core.immutable import Immutable
 
 _BY_NAME = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
+_ENTRY = re.compile(r"^    (\w+): .*(?:\n {8}.*)*", re.MULTILINE)  # of a docstring's Args
 
 
 class SharedSettings(TypedDict, total=False):
@@ -54,6 +56,18 @@ def setting_names(creator: Any, given: Mapping[str, Any]) -> list[str] | None:
         if all(each.kind is not each.VAR_KEYWORD for each in parameters):
             return [name for name in names if name != "render_mode"]
     return None
+
+
+def with_inherited_settings(kind: type, sources: Iterable[type]) -> str:
+    """A class's docstring, with the settings that only the docstrings of ``sources`` describe."""
+    own = inspect.cleandoc(kind.__doc__ or "")
+    entries = {
+        x[1]: x[0] for source in sources for x in _ENTRY.finditer(inspect.getdoc(source) or "")
+    }
+    names = [*(setting_names(kind, {}) or ()), "render_mode"]
+    described = {x[1] for x in _ENTRY.finditer(own)}
+    more = [entries[x] for x in dict.fromkeys(names) if x in entries and x not in described]
+    return "\n".join([own, *["\nArgs:"] * (not described), *more])
 
 
 def _parameters(creator: Any) -> list[inspect.Parameter]:

@@ -6,6 +6,12 @@ from gym_gridnav.envs import Direction, GridObject, GridWorld, HeroEnv, Outcome,
 
 
 class BeaconEnv(HeroEnv):
+    """Walk to the beacon on an empty grid. Arriving pays 1 and ends the episode.
+
+    Args:
+        size: the side of the grid, or (rows, cols).
+    """
+
     actions = (Direction.N, Direction.E, Direction.S, Direction.W)
 
     def __init__(self, size: int | tuple[int, int] = 10, **settings: Any) -> None:

@@ -27,7 +27,11 @@ FALLS = {-1: Direction.SW, 0: Direction.S, 1: Direction.SE}
 
 
 class PlatformerEnv(HeroEnv):
-    """Reach the goal. A jump clears one cell; a second step of falling is fatal on landing."""
+    """Reach the goal. A jump clears one cell; a second step of falling is fatal on landing.
+
+    Args:
+        level: rows, text or a file, with H for the hero, G the goal, F ground and R rope.
+    """
 
     actions = (*list(Direction)[1:], Direction.WAIT)
     blocking = ("ground",)

@@ -12,6 +12,7 @@ from gym_gridnav.core.grid.moves import has, offset, pop_direction
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.planners.mapf import guidance
 from gym_gridnav.planners.mapf.board import NOWHERE, Board
+from gym_gridnav.planners.mapf.budget import Budget
 from gym_gridnav.planners.mapf.guidance import CELLS_PER_CALL, STEP, Guides, Tariff, climb
 from gym_gridnav.planners.mapf.local_guidance import Windows, advise
 from gym_gridnav.planners.mapf.pibt import WAIT, Advice, move_between
@@ -48,34 +49,40 @@ class LifelongPlanner:
             self._windows.plans["attachment"] = _ATTACHMENT
             guidance.set_tolls(self._guides, goals, _GOAL_TOLL)
 
-    def advice(
-        self, t: int, cells: Array, goals: Array, active: Array, waited: Array, rng: Array
-    ) -> tuple[Array, Advice]:
-        """The order and the advice for PIBT. ``waited`` is the time since each one's last goal."""
-        guides, to_go, agent = self._guides, self._to_go, 0
+    def catch_up(self, cells: Array, goals: Array, active: Array, budget: Budget) -> bool:
+        """Route the agents from where they are, before each advice; false if time runs out."""
+        agent = 0
         while agent < len(cells):
-            agent = _catch_up(guides, self._streets, to_go, cells, goals, active, agent)
-        self._take_turns()
+            if not budget.in_time():
+                return False
+            agent = _catch_up(self._guides, self._streets, self._to_go, cells, goals, active, agent)
+        self._take_turns(budget)
+        return True
+
+    def advice(self, t: int, active: Array, waited: Array, rng: Array) -> tuple[Array, Advice]:
+        """The order and the advice for PIBT. ``waited`` is the time since each one's last goal."""
+        guides, to_go = self._guides, self._to_go
         present = np.flatnonzero(active).astype(np.int32)
         keys = np.empty(len(present))
         prioritise(
             guides, self._streets, self._windows, present, to_go, waited, self._trip, t, keys
         )
         if self._stay:
-            keys[cells == goals] = np.inf
-            guidance.set_tolls(guides, goals[cells == goals], _REACHED_GOAL_TOLL)
+            is_home = guides.starts == guides.board.goals
+            keys[is_home] = np.inf
+            guidance.set_tolls(guides, guides.board.goals[is_home], _REACHED_GOAL_TOLL)
         order = present[np.argsort(keys, kind="stable")]
         advise(guides, self._windows, order, self._advice.ranks, rng)
         return order, self._advice
 
-    def _take_turns(self) -> None:
+    def _take_turns(self, budget: Budget) -> None:
         """At first everybody gets one, since the earliest routes saw none of the others."""
         agents, first = len(self._to_go), self._turn or 0
         turns, cells = max(1, int(_REROUTED_SHARE * agents)), _REROUTED_CELLS
         if self._turn is None:
             turns, cells = agents, _FIRST_REROUTED_CELLS
         self._turn = first
-        while cells > 0 and self._turn < first + turns:
+        while cells > 0 and self._turn < first + turns and budget.in_time():
             share = min(cells, CELLS_PER_CALL)
             self._turn = _reroute_some(self._guides, self._to_go, self._turn, first + turns, share)
             cells -= share

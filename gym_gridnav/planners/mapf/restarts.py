@@ -85,9 +85,10 @@ class Rollout(Restart):
         for t in itertools.count():
             if not nearest or t - nearest_at == self._PATIENCE:
                 break
-            if not (budget.in_time() and best.is_beaten_by(costs.sum(), costs.max())):
+            may_win = best.is_beaten_by(costs.sum(), costs.max())
+            if not (may_win and planner.catch_up(plan[t], goals, everybody, budget)):
                 return None
-            order, advice = planner.advice(t, plan[t], goals, everybody, t - on_goal_at, self._rng)
+            order, advice = planner.advice(t, everybody, t - on_goal_at, self._rng)
             plan.append(stepping.step(board, traffic, plan[t], order, advice, self._rng))
             exact.follow(plan[t], plan[t + 1], to_go)
             costs = np.where(to_go, t + 1 + to_go, costs)

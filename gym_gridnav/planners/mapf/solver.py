@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.grid.moves import MOTIONS
 from gym_gridnav.core.grid.terrain import Terrain
+from gym_gridnav.core.inline import ShownInline
 from gym_gridnav.core.jit.random import new_rng
 from gym_gridnav.core.limits import MAX_STEPS
 from gym_gridnav.planners.mapf.board import Board
@@ -29,7 +30,7 @@ _compiled: set[bool] = set()
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(ShownInline):
     """What ``solve`` found. Unless it is solved, there are no paths and no costs.
 
     Attributes:
@@ -41,15 +42,17 @@ class Solution:
         proved_bound: no plan has a lower value of the objective. If the plan has this value, it is
             optimal.
         history: (seconds, value of the objective) for the first plan and for each better one.
+        instance: what was solved.
     """
 
     status: str
-    paths: Array | None = None
+    paths: Array | None = field(default=None, repr=False)
     sum_of_costs: int | None = None
     makespan: int | None = None
     lower_bound: int | None = None
     proved_bound: int | None = None
-    history: tuple[tuple[float, int], ...] = ()
+    history: tuple[tuple[float, int], ...] = field(default=(), repr=False)
+    instance: MAPFInstance | None = field(default=None, repr=False)
 
 
 def solve(
@@ -133,7 +136,8 @@ def solve(
     if plan is None or status != SOLVED:
         return Solution(status, lower_bound=lower_bound, proved_bound=bound)
     paths = terrain.positions_of(plan)
-    return Solution(status, paths, best.cost, best.makespan, lower_bound, bound, tuple(history))
+    costs = best.cost, best.makespan, lower_bound, bound
+    return Solution(status, paths, *costs, tuple(history), instance)
 
 
 def _aim(objective: object, suboptimality: object, max_makespan: object, refine: bool) -> Aim:

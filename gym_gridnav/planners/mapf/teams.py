@@ -168,8 +168,8 @@ class LifelongTeam(Team):
         self._planner = LifelongPlanner(self.board, now.cells, now.goals)
 
     def _planned_cells(self, now: Moment) -> Array:
-        rng = now.new_rng()
-        advice = self._planner.advice(now.t, now.cells, now.goals, now.active, now.waited, rng)
+        self._planner.catch_up(now.cells, now.goals, now.active, Budget())
+        advice = self._planner.advice(now.t, now.active, now.waited, now.new_rng())
         return self._step(now, *advice)
 
     def _aimed_board(self, now: Moment) -> Board:

@@ -32,6 +32,7 @@ class SimpleActor:
     """The starting point: straight ahead, whatever comes."""
 
     def act(self, observation: Observation) -> Action:
+        """The command for this step."""
         return Action.from_cmds(0.5, 0.0)
 
 
@@ -51,6 +52,7 @@ class KinodynamicActor:
         self._begin()
 
     def act(self, observation: Observation) -> Action:
+        """The command for this step."""
         step = round(observation.time / observation.dt)
         if self._last is not None and self._last[0] == observation:
             return self._last[1]

@@ -7,9 +7,9 @@ from typing import Any
 
 from gym_gridnav.core.arrays import Record
 from gym_gridnav.core.batch.parts import Part
+from gym_gridnav.core.grid.looks import TileLook
 from gym_gridnav.core.immutable import Immutable
 from gym_gridnav.sim.custom.rules import CompiledRules, Functions, compiled_rules
-from gym_gridnav.sim.custom.scene import TileLook
 
 
 @dataclass(frozen=True, eq=False)

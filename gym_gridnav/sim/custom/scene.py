@@ -2,21 +2,15 @@
 
 import reprlib
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.grid.looks import looks_scene
-from gym_gridnav.core.scene import Colour, Scene, Shape, distinct_colours
-
-
-class TileLook(NamedTuple):
-    name: str
-    rgb: Colour
-    shape: str = "square"
+from gym_gridnav.core.grid.looks import TileLook, looks_scene
+from gym_gridnav.core.scene import Scene, Shape, distinct_colours
 
 
 def checked_looks(looks: object) -> dict[int, TileLook]:

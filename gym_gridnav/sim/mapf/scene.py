@@ -1,5 +1,7 @@
 """How MAPF looks, as a picture and as text."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
@@ -7,6 +9,7 @@ from gym_gridnav.core.scene import ALARM, Marks, Scene, Shape, distinct_colours
 from gym_gridnav.sim.mapf.state import MAPFState
 
 _OUTLINE = (0, 0, 0)
+_LARGE_MAP = 400  # cells a side, beyond which a cell gets three pixels or fewer
 
 
 def agents_scene(
@@ -17,16 +20,23 @@ def agents_scene(
     *,
     visible: Array | None = None,
     at_fault: Array | None = None,
+    singled: Sequence[int] = (),
 ) -> Scene:
     """Agents as discs, their goals as squares of the same colour, and a ring around any fault."""
     shown = np.arange(len(pos)) if visible is None else np.flatnonzero(visible)
     colours = distinct_colours(len(pos))[shown]
-    smallest = 11 if len(pos) <= 100 else 7  # On a large map, a few agents must still stand out.
+    # On a large map, a few agents must still stand out, but they must not hide its corridors.
+    smallest = (11, 7, 5, 3)[(len(pos) > 100) + 2 * (max(grid.shape) > _LARGE_MAP)]
+    if len(singled):
+        is_faded = ~np.isin(shown, singled)
+        colours[is_faded] = colours[is_faded] // 4 + 170
     marks = [Marks(Shape.DISC, pos[shown], colours, 0.86, smallest, labels=shown)]
     if goals is not None:
         marks.insert(0, Marks(Shape.FRAME, goals[shown], colours, 0.92, smallest, labels=shown))
     if at_fault is not None:
-        marks.append(Marks(Shape.RING, pos[at_fault], ALARM, 1.18, smallest + 8))
+        marks.append(Marks(Shape.RING, pos[at_fault], ALARM, 1.18, max(15, smallest + 8)))
+    if len(singled):
+        marks += _outlines(pos[list(singled)], None if goals is None else goals[list(singled)])
     return Scene(grid, marks=marks, caption=caption)
 
 
@@ -46,11 +56,13 @@ def state_scene(state: MAPFState, lifelong: bool) -> Scene:
 
 
 def highlight(state: MAPFState, agent: int) -> list[Marks]:
-    """Dark outlines around one agent and its goal."""
-    return [
-        Marks(Shape.FRAME, state.goals[agent], _OUTLINE, 1.3, 19),
-        Marks(Shape.RING, state.pos[agent], _OUTLINE, 1.5, 23),
-    ]
+    return _outlines(state.pos[agent], state.goals[agent])
+
+
+def _outlines(pos: Array, goals: Array | None) -> list[Marks]:
+    """Dark ones, around some agents and their goals."""
+    ring = Marks(Shape.RING, pos, _OUTLINE, 1.5, 23)
+    return [ring] if goals is None else [Marks(Shape.FRAME, goals, _OUTLINE, 1.3, 19), ring]
 
 
 def state_text(state: MAPFState) -> str:

@@ -9,13 +9,14 @@ import numpy as np
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import StateError
+from gym_gridnav.core.inline import DrawnByOrigin
 from gym_gridnav.core.plain import Plain, adding
 from gym_gridnav.sim.objects.encoding import decode, encode, key_of
 from gym_gridnav.sim.objects.world import GridObject, GridWorld
 
 
 @dataclass(frozen=True, eq=False)
-class GameState(Plain):
+class GameState(Plain, DrawnByOrigin):
     """An episode at step ``t``. ``state["hero"]`` is short for ``state.game["hero"]``."""
 
     FORMAT = "gridnav/game"
@@ -36,6 +37,7 @@ class GameState(Plain):
         return hashlib.blake2b(repr(encode(self.game)).encode(), digest_size=16).digest()
 
     def checked(self) -> Self:
+        """This snapshot, once it is known to be valid."""
         self.load_into(np.random.default_rng(0))
         return self
 

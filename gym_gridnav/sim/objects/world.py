@@ -39,6 +39,7 @@ class GridObject:
 
     @property
     def pos(self) -> Cell:
+        """Its (row, col). Assigning moves it, in its world too."""
         return self._pos
 
     @pos.setter
@@ -52,6 +53,7 @@ class GridObject:
 
     @property
     def rgb(self) -> Colour:
+        """Its colour."""
         return self._rgb
 
     @rgb.setter
@@ -92,6 +94,7 @@ class GridWorld:
             self.add(thing)
 
     def add(self, thing: GridObject) -> GridObject:
+        """Put an object into the world."""
         if thing._world is not None:
             raise SettingError(f"{thing} is already in a world")
         self._check_inside(thing, thing.pos)
@@ -101,6 +104,7 @@ class GridWorld:
         return thing
 
     def remove(self, thing: GridObject) -> None:
+        """Take an object out of the world."""
         if thing._world is not self:
             raise SettingError(f"{thing} is not in this world")
         self._lift(thing)
@@ -108,6 +112,7 @@ class GridWorld:
         thing._world = None
 
     def at(self, cell: Cell) -> tuple[GridObject, ...]:
+        """The objects on a cell."""
         return self._on_cell.get(cell, ())
 
     def has(self, name: str, cell: Cell) -> bool:
@@ -119,9 +124,11 @@ class GridWorld:
         return [other for other in self.at(thing.pos) if other is not thing]
 
     def named(self, name: str) -> list[GridObject]:
+        """The objects with this name."""
         return [thing for thing in self._objects if thing.name == name]
 
     def inside(self, cell: Cell) -> bool:
+        """Whether a cell is on the grid."""
         return 0 <= cell[0] < self.size[0] and 0 <= cell[1] < self.size[1]
 
     def __iter__(self) -> Iterator[GridObject]:

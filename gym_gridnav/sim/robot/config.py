@@ -37,7 +37,33 @@ def _with_original_endings(values: Values) -> Values:
 
 @dataclass(frozen=True, eq=False)
 class PlanParams(Plain, Immutable):
-    """The rules of an episode; ``docs/robot.md`` describes each. Names stand for objects too."""
+    """The rules of a robot's episode. Each is also a setting of every robot environment.
+
+    Args:
+        dt: the seconds in a step.
+        goal_spat_dist: how near, in metres, the robot must come to a waypoint.
+        goal_ang_dist: how near, in radians, its heading must come to the waypoint's.
+        iteration_timeout: the step limit. For your own path, and without ``params``, it is by
+            default at least enough to drive the path at a third of top speed.
+        max_steps: in an environment, another name for ``iteration_timeout``.
+        resolution: the metres in a cell of the built-in worlds.
+        refine_path: cut each segment of the path that is longer than ``path_delta`` into equal
+            parts.
+        path_delta: the longest segment of a refined path, in metres.
+        control_delay: the steps until a command takes effect.
+        pose_delay: the steps until a pose is observed. Rewards and the goal use the delayed pose.
+        state_delay: the steps until the speeds and the wheel's angle are observed.
+        initial_wheel_angle: of a tricycle, in radians.
+        robot: "tricycle", "diffdrive", or a ``Tricycle`` or ``DifferentialDrive`` of your own.
+        reward: "waypoints", "pursuit", or a reward provider.
+        spatial_progress_multiplier: in an environment, what "waypoints" pays for each metre gained
+            on the next waypoint; by default 0.
+        noise: true, false, or the six coefficients of the motion's noise.
+        goal_reward: added to the step that arrives; by default the provider's.
+        collision_reward: added to the step that collides; by default the provider's.
+        in_order: whether the path must be driven all the way round. By default it must if it comes
+            back to itself.
+    """
 
     FORMAT = "gridnav/robot-params"
     MIGRATIONS = (_with_original_endings,)
@@ -95,6 +121,7 @@ class PlanParams(Plain, Immutable):
 
     @property
     def is_pursuit(self) -> bool:
+        """Whether the reward is that of pure pursuit."""
         return isinstance(self.reward, ContinuousRewardPurePursuitProvider)
 
     @property

@@ -107,6 +107,7 @@ class Costmap(Plain):
         )
 
     def frame(self) -> Record:
+        """The shape, origin and resolution, as one record for compiled code."""
         return np.array([(*self.data.shape, *self.origin, self.resolution)], FRAME)[0]
 
     def cells_at(self, points: ArrayLike) -> Array:

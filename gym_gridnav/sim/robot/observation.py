@@ -12,6 +12,8 @@ from gym_gridnav.sim.robot.robots import RobotState
 
 @dataclass(frozen=True, eq=False)
 class Observation(Plain):
+    """All that a robot's actor may know at one step."""
+
     FORMAT = "gridnav/robot-observation"
     MIGRATIONS = (adding(in_order=False),)
 

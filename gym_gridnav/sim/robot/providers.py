@@ -25,6 +25,7 @@ class RewardProvider(Plain):
         return usual
 
     def is_custom(self) -> bool:
+        """Whether a subclass has its own ``reward``."""
         return type(self).reward is not RewardProvider.reward
 
 

@@ -36,6 +36,8 @@ _DIFFERENTIAL = (
 
 
 class RobotState(NamedTuple):
+    """A pose, the speed and turn rate, and the angle and error of a tricycle's front wheel."""
+
     x: float
     y: float
     theta: float
@@ -64,10 +66,12 @@ class Action(Plain):
 
     @property
     def commands(self) -> tuple[float, float]:
+        """The speed and the steering, as a pair."""
         return self.speed, self.steering
 
     @classmethod
     def from_cmds(cls, speed: float, steering: float) -> Self:
+        """The same as ``Action(speed, steering)``."""
         return cls(speed, steering)
 
 

@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.grid.looks import TileLook
 from gym_gridnav.core.scene import Colour, Shape
 
 FLOOR_LETTER, HERO_LETTER = ".", "H"
@@ -86,6 +87,17 @@ def _standard_tiles() -> dict[str, Tile]:
 
 
 STANDARD_LEGEND: Mapping[str, Tile] = MappingProxyType(_standard_tiles())
+
+
+def pictured(legend: Mapping[str, Tile]) -> dict[str, TileLook]:
+    """By name, how pictures show the tiles. A door has its key's colour there."""
+    keys = {tile.gives: tile.rgb for tile in legend.values() if tile.gives}
+    return {
+        x.name: TileLook(
+            x.name, keys.get(x.needs or "", x.rgb) if x.shape == "door" else x.rgb, x.shape
+        )
+        for x in legend.values()
+    }
 
 
 def extended_legend(extra: Mapping[str, Tile] | None) -> dict[str, Tile]:

@@ -6,7 +6,7 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.looks import Look, looks_scene
 from gym_gridnav.core.scene import Scene
 from gym_gridnav.sim.tiles.config import KeyDoorConfig
-from gym_gridnav.sim.tiles.legend import HERO_COLOUR, Tile
+from gym_gridnav.sim.tiles.legend import HERO_COLOUR, Tile, pictured
 from gym_gridnav.sim.tiles.state import KeyDoorState
 
 _HERO = Tile("hero", HERO_COLOUR, "disc")
@@ -14,9 +14,10 @@ _HERO = Tile("hero", HERO_COLOUR, "disc")
 
 def state_scene(config: KeyDoorConfig, state: KeyDoorState) -> Scene:
     groups: list[tuple[Look, Array]] = []
+    looks = pictured(config.legend)
     for letter in sorted(config.letters_in_use & config.legend.keys()):
         if len(places := np.array((state.tiles == ord(letter)).nonzero()).T):
-            groups.append((config.legend[letter], places))
+            groups.append((looks[config.legend[letter].name], places))
     held = [name for bit, name in enumerate(config.key_names) if state.keys >> bit & 1]
     caption = f"step {state.t}" + (f"    holding: {', '.join(held)}" if held else "")
     return looks_scene(state.tiles.shape, [*groups, (_HERO, state.hero[None])], caption)

@@ -14,6 +14,7 @@ from gym_gridnav.core.jit.compiler import helper, kernel
 # Where several faults share a time, the earlier kind is reported.
 KINDS = ("out_of_bounds", "on_obstacle", "illegal_move", "vertex_collision", "edge_collision")
 OUT_OF_BOUNDS, ON_OBSTACLE, ILLEGAL_MOVE, VERTEX_COLLISION, EDGE_COLLISION = range(len(KINDS))
+MOST_IN_A_STEP = 6  # faults that one agent can meet
 NEVER = np.iinfo(np.int64).max
 
 # A hash table of (time, from cell, to cell) that need not be cleared between steps.
@@ -23,11 +24,12 @@ _TIME, _KEY, _COUNT, _FIRST = range(4)
 class Faults(NamedTuple):
     counts: Array  # (kinds,) agents per step, or pairs of agents per step
     flags: Array  # (T, N) bit k: a fault of kind k; of agents that move alike, perhaps only one
-    first_pair: Array  # (kinds, 2) the two agents of the earliest collision of each kind
+    log: Array  # (room, 4) the first faults that were met: the time, the kind, and both agents
+    met: Array  # (1,) how many were met. Where several collide, each meets only the first of them.
 
 
 def find_faults(
-    grid: Array, paths: Array, diagonal: bool, strict: bool, last_seen: Array
+    grid: Array, paths: Array, diagonal: bool, strict: bool, last_seen: Array, room: int
 ) -> Faults:
     """Check every position of checked ``paths``, each agent up to its time in ``last_seen``.
 
@@ -36,7 +38,8 @@ def find_faults(
     faults = Faults(
         np.zeros(len(KINDS), np.int64),
         np.zeros(paths.shape[:2], np.uint8),
-        np.zeros((len(KINDS), 2), np.int64),
+        np.empty((room, 4), np.int64),
+        np.zeros(1, np.int64),
     )
     table = np.full((1 << (8 * paths.shape[1]).bit_length(), 4), -1, np.int64)
     # Read-only views, so that one compilation serves writable and read-only input.
@@ -92,7 +95,17 @@ def _scan(
 @helper
 def _report(faults: Faults, kind: int, t: int, agent: int) -> None:
     faults.counts[kind] += 1
-    faults.flags[t, agent] |= 1 << kind
+    _note(faults, kind, t, agent, agent)
+
+
+@helper
+def _note(faults: Faults, kind: int, t: int, first: int, second: int) -> None:
+    faults.flags[t, first] |= 1 << kind
+    faults.flags[t, second] |= 1 << kind
+    if faults.met[0] < len(faults.log):
+        row = faults.log[faults.met[0]]
+        row[0], row[1], row[2], row[3] = t, kind, first, second
+    faults.met[0] += 1
 
 
 @helper
@@ -122,8 +135,5 @@ def _collide(
     entry = table[_slot(table, t, source, target)]
     if entry[_TIME] != t:
         return
-    if faults.counts[kind] == 0:
-        faults.first_pair[kind, 0], faults.first_pair[kind, 1] = entry[_FIRST], agent
     faults.counts[kind] += entry[_COUNT]
-    faults.flags[t, agent] |= 1 << kind
-    faults.flags[t, entry[_FIRST]] |= 1 << kind
+    _note(faults, kind, t, entry[_FIRST], agent)

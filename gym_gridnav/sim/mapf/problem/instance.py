@@ -10,11 +10,12 @@ from gym_gridnav.core.arrays import Array, frozen, same_fields
 from gym_gridnav.core.errors import InstanceError, SettingError
 from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.core.immutable import Immutable
+from gym_gridnav.core.inline import ShownInline
 from gym_gridnav.core.limits import MAX_AGENTS
 
 
 @dataclass(frozen=True, eq=False, init=False)
-class MAPFInstance(Immutable):
+class MAPFInstance(Immutable, ShownInline):
     """A checked, read-only problem: starts and goals are distinct, free and connected.
 
     Args:
@@ -52,6 +53,7 @@ class MAPFInstance(Immutable):
 
     @property
     def num_agents(self) -> int:
+        """How many agents there are."""
         return len(self.starts)
 
     def check_on(self, terrain: Terrain) -> None:

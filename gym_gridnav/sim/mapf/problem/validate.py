@@ -1,5 +1,6 @@
 """The judge of MAPF plans, whoever made them."""
 
+import functools
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -9,10 +10,11 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.jit.compiler import kernel
+from gym_gridnav.core.limits import check_memory
 from gym_gridnav.sim.mapf.problem.faults import (
     EDGE_COLLISION,
     ILLEGAL_MOVE,
-    KINDS,
+    MOST_IN_A_STEP,
     NEVER,
     ON_OBSTACLE,
     OUT_OF_BOUNDS,
@@ -21,19 +23,15 @@ from gym_gridnav.sim.mapf.problem.faults import (
     find_faults,
 )
 from gym_gridnav.sim.mapf.problem.lifelong import GoalSequences
+from gym_gridnav.sim.mapf.problem.wording import FaultList, PlanError
 
-
-class PlanError(TypedDict):
-    time: int
-    type: str  # one of faults.KINDS, "wrong_start" or "missed_goal"
-    agents: list[int]
-    cells: list[tuple[int, int]]
-    message: str
+_BYTES_PER_FAULT = 1000  # once it is put into words
 
 
 class Verdict(TypedDict):
     ok: bool
     first_error: PlanError | None
+    faults: NotRequired[list[PlanError]]
     num_vertex_collisions: int
     num_edge_collisions: int
     num_illegal_moves: int
@@ -46,19 +44,6 @@ class Verdict(TypedDict):
     throughput: NotRequired[float]
 
 
-_MESSAGES = {
-    "wrong_start": "agent {agents[0]} is at {cells[0]}, not at its start {cells[1]}",
-    "out_of_bounds": "agent {agents[0]} is off the map at {cells[0]}",
-    "on_obstacle": "agent {agents[0]} is on an obstacle at {cells[0]}",
-    "illegal_move": "agent {agents[0]} cannot move from {cells[0]} to {cells[1]}",
-    "vertex_collision": "agents {agents[0]} and {agents[1]} are both at {cells[0]}",
-    "edge_collision": (
-        "agents {agents[0]} and {agents[1]} pass through each other into {cells[0]} and {cells[1]}"
-    ),
-    "missed_goal": "agent {agents[0]} ends at {cells[0]}, not at its goal {cells[1]}",
-}
-
-
 def validate_paths(
     grid: ArrayLike,
     paths: ArrayLike,
@@ -69,41 +54,97 @@ def validate_paths(
     strict_diagonals: bool = True,
     on_goal: str | None = None,
     goal_sequences: Any = None,
+    all_faults: bool = False,
 ) -> Verdict:
-    """Check a plan of shape (T, N, 2), in time linear in T×N. ``docs/plans.md`` has the rules."""
-    grid, paths = checks.grid(grid), checks.cells("paths", paths, "TN")
-    starts, goals = one_per_agent("starts", starts, paths), one_per_agent("goals", goals, paths)
-    diagonal = checks.choice("connectivity", connectivity, ("4", "8")) == "8"
-    strict = checks.flag("strict_diagonals", strict_diagonals)
-    sequences = lifelong_goals(goal_sequences, paths, goals, on_goal)
+    """Check a plan, in time linear in its size. ``verdict["ok"]`` says whether it is valid.
 
-    costs, last_seen = arrivals(paths, goals, None if sequences else on_goal)
-    faults = find_faults(grid, paths, diagonal, strict, last_seen)
-    missed = None
-    if goals is not None:
-        ends = paths[costs, np.arange(len(costs))]
-        missed = _mismatch("missed_goal", len(paths) - 1, ends, goals)
-    wrong_start = None if starts is None else _mismatch("wrong_start", 0, paths[0], starts)
-    first_error = wrong_start or _first_fault(faults, paths) or missed
-    verdict = Verdict(
-        ok=first_error is None,
-        first_error=first_error,
-        num_vertex_collisions=int(faults.counts[VERTEX_COLLISION]),
-        num_edge_collisions=int(faults.counts[EDGE_COLLISION]),
-        num_illegal_moves=int(faults.counts[ILLEGAL_MOVE]),
-        num_out_of_bounds=int(faults.counts[OUT_OF_BOUNDS]),
-        num_on_obstacle=int(faults.counts[ON_OBSTACLE]),
-        success=None if goals is None else missed is None,
-        sum_of_costs=int(costs.sum()),
-        makespan=int(costs.max()),
+    Args:
+        grid: the map, with 1 for an obstacle.
+        paths: each agent's (row, col) at each time, of shape (T, N, 2).
+        starts: if given, where the agents must begin.
+        goals: if given, where they must end.
+        connectivity: ``"4"`` or ``"8"`` directions.
+        strict_diagonals: diagonal moves may neither cut corners nor cross each other.
+        on_goal: ``"stay"``, or ``"vanish"`` if agents leave the map once they arrive.
+        goal_sequences: for a lifelong task, in place of ``goals``: each agent's goals in turn.
+        all_faults: list every fault under ``"faults"``, beside the ``"first_error"``.
+    """
+    plan = CheckedPlan(
+        grid, paths, starts, goals, connectivity, goal_sequences, strict_diagonals, on_goal
     )
-    if sequences:
-        verdict["goals_reached"] = reached = int(sequences.reached_by(paths)[-1].sum())
-        verdict["throughput"] = reached / max(1, len(paths) - 1)
-    return verdict
+    return plan.verdict(checks.flag("all_faults", all_faults))
 
 
-def lifelong_goals(
+class CheckedPlan:
+    """A plan with its task and rules, and what follows from them."""
+
+    def __init__(
+        self,
+        grid: ArrayLike,
+        paths: ArrayLike,
+        starts: ArrayLike | None = None,
+        goals: ArrayLike | None = None,
+        connectivity: str | int = "4",
+        goal_sequences: Any = None,
+        strict_diagonals: bool = True,
+        on_goal: str | None = None,
+    ) -> None:
+        self.grid, self.paths = checks.grid(grid), checks.cells("paths", paths, "TN")
+        self.starts = _one_per_agent("starts", starts, self.paths)
+        self.goals = _one_per_agent("goals", goals, self.paths)
+        self.diagonal = checks.choice("connectivity", connectivity, ("4", "8")) == "8"
+        self.strict = checks.flag("strict_diagonals", strict_diagonals)
+        self.sequences = _lifelong_goals(goal_sequences, self.paths, self.goals, on_goal)
+        mode = None if self.sequences else on_goal
+        self.costs, self.last_seen = _arrivals(self.paths, self.goals, mode)
+
+    @functools.cached_property
+    def scan(self) -> Faults:
+        """Its log holds at least all faults of the first step that has any."""
+        return self._scan(MOST_IN_A_STEP * len(self.costs))
+
+    @functools.cached_property
+    def reached(self) -> Array:
+        """In a lifelong task, how many goals each agent has reached by each time."""
+        return self.sequences.reached_by(self.paths) if self.sequences else self.paths[..., :0]
+
+    def faults(self) -> FaultList:
+        check_memory(_BYTES_PER_FAULT * (met := int(self.scan.met[0])), f"{met:,} faults")
+        return self._listed(self._scan(met) if met > len(self.scan.log) else self.scan)
+
+    def verdict(self, all_faults: bool = False) -> Verdict:
+        counts, earliest = self.scan.counts.tolist(), self._listed(self.scan)
+        verdict = Verdict(
+            ok=not len(earliest),
+            first_error=earliest[0] if len(earliest) else None,
+            num_vertex_collisions=counts[VERTEX_COLLISION],
+            num_edge_collisions=counts[EDGE_COLLISION],
+            num_illegal_moves=counts[ILLEGAL_MOVE],
+            num_out_of_bounds=counts[OUT_OF_BOUNDS],
+            num_on_obstacle=counts[ON_OBSTACLE],
+            success=None if self.goals is None else np.array_equal(self._ends, self.goals),
+            sum_of_costs=int(self.costs.sum()),
+            makespan=int(self.costs.max()),
+        )
+        if self.sequences:
+            verdict["goals_reached"] = reached = int(self.reached[-1].sum())
+            verdict["throughput"] = reached / max(1, len(self.paths) - 1)
+        if all_faults:
+            verdict["faults"] = list(self.faults())
+        return verdict
+
+    @functools.cached_property
+    def _ends(self) -> Array:
+        return self.paths[self.costs, np.arange(len(self.costs))]
+
+    def _scan(self, room: int) -> Faults:
+        return find_faults(self.grid, self.paths, self.diagonal, self.strict, self.last_seen, room)
+
+    def _listed(self, scan: Faults) -> FaultList:
+        return FaultList(scan.log[: scan.met[0]], self.paths, self.starts, self.goals, self._ends)
+
+
+def _lifelong_goals(
     goal_sequences: object, paths: Array, goals: Array | None, on_goal: str | None
 ) -> GoalSequences | None:
     """The checked sequences for checked paths, if the task is a lifelong one."""
@@ -116,7 +157,7 @@ def lifelong_goals(
     return GoalSequences.of(goal_sequences, paths.shape[1])
 
 
-def one_per_agent(name: str, value: ArrayLike | None, paths: Array) -> Array | None:
+def _one_per_agent(name: str, value: ArrayLike | None, paths: Array) -> Array | None:
     """Checked starts or goals for checked paths."""
     if value is None:
         return None
@@ -128,7 +169,7 @@ def one_per_agent(name: str, value: ArrayLike | None, paths: Array) -> Array | N
     return cells
 
 
-def arrivals(paths: Array, goals: Array | None, on_goal: str | None) -> tuple[Array, Array]:
+def _arrivals(paths: Array, goals: Array | None, on_goal: str | None) -> tuple[Array, Array]:
     """Each agent's cost, and the last time at which it is on the map.
 
     An agent that misses its goal costs the whole plan. Without goals, its last cell is its goal.
@@ -154,33 +195,3 @@ def _fill_costs(costs: Array, paths: Array, goals: Array, first_arrival: bool) -
                 costs[agent] = min(costs[agent], t)
             elif not first_arrival and not home:
                 costs[agent] = min(t + 1, last)
-
-
-def _first_fault(faults: Faults, paths: Array) -> PlanError | None:
-    if not faults.counts.any():
-        return None
-    t = int(np.argmax(faults.flags.any(axis=1)))
-    kind = next(kind for kind in range(len(KINDS)) if (faults.flags[t] >> kind & 1).any())
-    if kind in (VERTEX_COLLISION, EDGE_COLLISION):
-        agents = faults.first_pair[kind]
-        cells = paths[t, agents[:1] if kind == VERTEX_COLLISION else agents]
-    else:
-        agents = np.flatnonzero(faults.flags[t] >> kind & 1)[:1]
-        cells = paths[t - (kind == ILLEGAL_MOVE) : t + 1, agents[0]]
-    return _error(KINDS[kind], t, agents, cells)
-
-
-def _mismatch(kind: str, t: int, found: Array, expected: Array) -> PlanError | None:
-    agents = np.flatnonzero((found != expected).any(axis=1))[:1]
-    if len(agents) == 0:
-        return None
-    error = _error(kind, t, agents, np.concatenate([found[agents], expected[agents]]))
-    if np.array_equal(found[:, ::-1], expected):
-        error["message"] += "; swapping x and y would fix it: paths hold (row, col)"
-    return error
-
-
-def _error(kind: str, t: int, agents: Array, cells: Array) -> PlanError:
-    who, where = agents.tolist(), [(row, col) for row, col in cells.tolist()]
-    message = f"at time {t}, " + _MESSAGES[kind].format(agents=who, cells=where)
-    return PlanError(time=t, type=kind, agents=who, cells=where, message=message)
