@@ -6,6 +6,8 @@ PYTEST := $(BIN)/pytest -q -n 2 --dist worksteal
 OLDEST_GYMNASIUM := gymnasium==1.2.0
 # Long tests that only the first run needs, since quicker ones reach the same code.
 ONCE := (same_distribution or stock_one and AisleTurn)
+# These tests reach compiled code only in ways that others do too.
+FACES := training test_commands.py test_docs.py test_play.py
 
 .PHONY: demo test test-install test-ray lint bench gallery docs
 
@@ -16,7 +18,7 @@ demo: .venv/installed
 # The third puts the oldest Gymnasium, and the original pygame, in front of those installed.
 test: lint .oldest/installed
 	$(PYTEST)
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" -k "not $(ONCE)"
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" -k "not $(ONCE)" $(addprefix --ignore=tests/,$(FACES))
 	PYTHONPATH=$(CURDIR)/.oldest $(PYTEST) tests/test_contract.py tests/test_docs.py \
 		tests/test_play.py tests/test_recording.py tests/experiments/test_curricula.py \
 		-k "not (expert or trains or copies or commands or $(ONCE))"

@@ -49,6 +49,7 @@ def _viewer_rows(solution, label, target):
         yield Row(
             "The same with paths and traffic", rate(viewer.go_to), "frames/s", at_least=target
         )
+        viewer.is_dragged = True
         viewer.camera.look_at(np.divide(plan.grid.shape, 2), 22)
         yield Row(
             "The same, zoomed in and panning",

@@ -74,14 +74,6 @@ class Network(nn.Module):
         self.adam.param_groups[0]["lr"] = rate
         self.adam.step()
 
-    @torch.no_grad()
-    def load(self, policy):
-        """The value has to be learned anew."""
-        for index, (layer, saved) in enumerate(zip(self.layers, policy.layers, strict=True)):
-            weight, bias = map(torch.from_numpy, saved)
-            layer.weight[: len(bias)] = weight if index else (weight / self.scale).nan_to_num()
-            layer.bias[: len(bias)] = bias
-
     def policy(self):
         """As plain arrays, without the value."""
         layers = [[x.detach().half().numpy() for x in layer] for layer in self.weights()]
@@ -161,15 +153,6 @@ def reinforce(network, samples, left):
         network.descend((loss / odds[rows]).sum() / (1 / odds[rows]).sum(), RATE * left)
 
 
-def barriers(rng):
-    """Walls right across a map, with few doors. Crowds gather at those."""
-    grid = np.zeros((4 * rng.integers(3, 5) - 1, rng.integers(10, 24)), np.uint8)
-    for wall in grid[3::4]:
-        wall[:] = 1
-        wall[rng.choice(len(wall), rng.integers(1, 3), replace=False)] = 0
-    return grid
-
-
 def batch(maps, teams, threads, minutes, **settings):
     """Environments with a row for each agent, on more levels the longer they will be played."""
     levels = []
@@ -182,7 +165,7 @@ def batch(maps, teams, threads, minutes, **settings):
     return envs
 
 
-def train(minutes, width, threads, start_from, show):
+def train(minutes, width, threads, show):
     """The policy, and the success of its training episodes against the minutes."""
     start = time.perf_counter()
 
@@ -193,24 +176,14 @@ def train(minutes, width, threads, start_from, show):
     # Under a tight step limit, the expert would plan for longer.
     lessons = batch(MAPS, 32, threads, DAGGER * minutes, max_steps=512)
     network, outcomes, curve = Network(lessons.single_observation_space, width), [], {}
+    imitate(network, lessons, progress)
     one_shot = rounds(network, batch(MAPS, 64, threads, minutes, max_steps=128), outcomes)
-
-    def lifelong(maps, teams):
-        envs = batch(maps, teams, threads, minutes / 4, max_steps=256, on_goal="respawn")
-        return rounds(network, envs, [])
-
-    if start_from is None:
-        imitate(network, lessons, progress)
-        sources, boldness = [one_shot, one_shot, one_shot, lifelong(LIFELONG_MAPS, 28)], 1
-    else:
-        network.load(LearnedPolicy(start_from))
-        rng = np.random.default_rng(torch.initial_seed())
-        doors = [(barriers(rng), None, None) for _ in range(60)]
-        sources, boldness = [one_shot, lifelong(doors + LIFELONG_MAPS, 48)], 0.6
-    for source in itertools.cycle(sources):
+    endless = batch(LIFELONG_MAPS, 28, threads, minutes / 4, max_steps=256, on_goal="respawn")
+    lifelong = rounds(network, endless, [])
+    for source in itertools.cycle([one_shot, one_shot, one_shot, lifelong]):
         if (done := progress()) >= 1:
             break
-        reinforce(network, next(source), left=boldness * (1 - done) / (1 - DAGGER))
+        reinforce(network, next(source), left=(1 - done) / (1 - DAGGER))
         if len(outcomes) >= 500:
             curve[done * minutes] = np.mean(outcomes)
             outcomes.clear()
@@ -222,9 +195,6 @@ def main():
     parser.add_argument("--minutes", type=float, default=15)
     parser.add_argument("--width", type=int, default=160, help="of the hidden layers")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument(
-        "--start_from", type=Path, help="a saved policy to train further, more in crowds at doors"
-    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=Path("results/team.npz"))
     options = parser.parse_args()
@@ -232,14 +202,14 @@ def main():
     torch.manual_seed(options.seed)
     with Progress() as bar:
         task = bar.add_task("Training", total=1)
-        settings = options.minutes, options.width, options.threads, options.start_from
-        policy, curve = train(*settings, lambda done: bar.update(task, completed=done))
+        policy, curve = train(
+            options.minutes, options.width, options.threads, lambda x: bar.update(task, completed=x)
+        )
     policy.save(options.out)
 
     figure = Figure(figsize=(6, 3.2), layout="constrained")
     axes = figure.subplots()
-    if options.start_from is None:
-        axes.axvspan(0, DAGGER * options.minutes, color="0.9", label="imitation")
+    axes.axvspan(0, DAGGER * options.minutes, color="0.9", label="imitation")
     axes.plot(list(curve), list(curve.values()), label="PPO")
     axes.set(xlabel="minutes", ylabel=f"success of {AGENTS} agents in training", ylim=(0, 1))
     axes.legend(loc="lower right")

@@ -21,7 +21,7 @@ from gym_gridnav.evaluation.programs import Program
 from gym_gridnav.evaluation.stopwatch import Times, stopwatch
 from gym_gridnav.evaluation.tasks import Task
 from gym_gridnav.planners.mapf import solver
-from gym_gridnav.planners.mapf.lacam import UNSOLVABLE
+from gym_gridnav.planners.mapf.lacam import SOLVED
 from gym_gridnav.recording import Env, actor_for
 from gym_gridnav.sim.mapf.config import RESPAWN, MAPFConfig
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
@@ -144,7 +144,7 @@ def _call(
 def _solve(
     contestant: Contestant, instance: MAPFInstance, config: MAPFConfig, seed: int
 ) -> solver.Solution:
-    """Within the step limit. Where that is impossible, a longer plan still brings some home."""
+    """Within the step limit. If that fails, a longer plan still brings some agents home."""
     solve = functools.partial(
         solver.solve,
         instance,
@@ -155,9 +155,10 @@ def _solve(
     )
     start, seconds = time.perf_counter(), contestant.time_limit
     solution = solve(seconds, max_makespan=config.max_steps)
-    if solution.status == UNSOLVABLE and config.max_steps is not None:
-        return solve(seconds and max(0.0, start + seconds - time.perf_counter()))
-    return solution
+    if solution.status == SOLVED or config.max_steps is None:
+        return solution
+    # Even with no time left, there is the grace.
+    return solve(seconds and max(seconds / 20, start + seconds - time.perf_counter()))
 
 
 def _judge(answer: Array | str, instance: MAPFInstance, config: MAPFConfig) -> Figures:

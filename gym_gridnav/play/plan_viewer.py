@@ -25,7 +25,7 @@ class PlanViewer:
         self.plan, self.name, self.speed = plan, name, speed
         self.last, self.faults = len(plan.paths) - 1, plan.faults()
         self.fault_times = np.unique(self.faults.times)
-        self.is_playing = self.shows_paths = False
+        self.is_playing = self.shows_paths = self.is_dragged = False
         self.agents: list[int] = []
         self.typed = self.notice = ""
         self._time, self._traffic = 0.0, 0
@@ -44,7 +44,7 @@ class PlanViewer:
         scene = self.plan.scene(
             self.t,
             agents=self.agents,
-            paths=self.shows_paths,
+            paths=self.shows_paths and not self.is_dragged,  # Thousands of them would lag.
             traffic=_TRAFFIC_IN_TURN[self._traffic],
         )
         self._caption = scene.caption

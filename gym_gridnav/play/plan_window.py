@@ -89,7 +89,7 @@ class PlanWindow:
             case pygame.MOUSEBUTTONUP if event.button == pygame.BUTTON_LEFT:
                 if self._travel is not None and self._travel <= _SLIP:
                     self.viewer.pick_at(self._point(event.pos))
-                self._is_scrubbing, self._travel = False, None
+                self._is_scrubbing, self._travel, self.viewer.is_dragged = False, None, False
             case pygame.VIDEORESIZE:
                 self._lay_out(event.h, event.w)
                 self.viewer.resize(self._size)
@@ -133,6 +133,7 @@ class PlanWindow:
             self.viewer.go_to(round(share * self.viewer.last))
         elif self._travel is not None:
             self._travel += abs(by[0]) + abs(by[1])
+            self.viewer.is_dragged = self._travel > _SLIP
             self.viewer.camera.drag(by[::-1])
 
     def _point(self, position: tuple[int, int]) -> Array:

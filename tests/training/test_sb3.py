@@ -130,7 +130,7 @@ def test_get_attr_gives_each_row_its_own_environments_value():
 def test_what_cannot_work_is_refused():
     with pytest.raises(ValueError, match="shared_policy"):
         make_vec_env("gridnav/Maze-v0", shared_policy=True)
-    with pytest.raises(ValueError, match="'local' or 'guided'"):
+    with pytest.raises(ValueError, match="'local', 'guided' or 'intent'"):
         make_vec_env(MAPF, shared_policy=True, observation="global")
     with pytest.raises(ValueError, match="cannot be changed"):
         make_vec_env(MAPF).set_attr("max_steps", 3)
