@@ -196,4 +196,6 @@ def test_the_training_examples_run(name, tmp_path):
     assert {file.name for file in tmp_path.iterdir()} == {
         f"{name}{end}" for end in (".zip", "-curve.png", ".gif")
     }
-    assert len(re.findall(r"^gridnav/\S+ +(?:16 +|1 +)?2 +0 ", out, re.MULTILINE)) == 2  # none failed
+    assert (
+        len(re.findall(r"^gridnav/\S+ +(?:16 +|1 +)?2 +0 ", out, re.MULTILINE)) == 2
+    )  # none failed

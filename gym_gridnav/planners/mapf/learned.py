@@ -1,6 +1,7 @@
 """A decentralised MAPF policy: a small network that each agent applies to its own view."""
 
 import copy
+import functools
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
@@ -18,6 +20,7 @@ from gym_gridnav.sim.mapf import intent
 from gym_gridnav.sim.mapf.intent_views import IntentViews
 
 _CHOICES = 5
+_thread_pools = functools.cache(ThreadpoolController)
 
 
 class LearnedPolicy:
@@ -45,8 +48,10 @@ class LearnedPolicy:
         views = IntentViews(observation)
         busy, choices = views.is_busy, np.zeros(views.array.shape[:-1], np.int64)
         values = views.array[busy].astype(np.float32)
-        for index, (weight, bias) in enumerate(self.layers):
-            values = (np.maximum(values, 0) if index else values) @ weight.T + bias
+        # Threads gain little here, and those of a sweep's workers would fight over the cores.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            for index, (weight, bias) in enumerate(self.layers):
+                values = (np.maximum(values, 0) if index else values) @ weight.T + bias
         noisy = values + self._rng.gumbel(size=values.shape)
         choices[busy] = np.where(views.allowed[busy], noisy, -np.inf).argmax(axis=-1)
         return views.actions(choices)
