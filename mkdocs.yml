@@ -1,9 +1,9 @@
 site_name: gym_gridnav
 use_directory_urls: false
 theme:
-  name: material
-  font: false  # so that the site asks no other host for anything
-  features: [content.code.copy, navigation.sections, search.highlight]
+  name: readthedocs
+  highlightjs: false  # so that the site asks no other host for anything
+  navigation_depth: 3
 plugins:
   - search
   - mkdocstrings:

@@ -96,8 +96,8 @@ def solve(
     result["seconds"] = round(time.perf_counter() - start, 3)
     if interrupted.is_set():
         note("Interrupted.")
+    plan = "plan" if max_makespan is None else f"plan of at most {max_makespan} steps"
     if solution.paths is None:
-        plan = "plan" if max_makespan is None else f"plan of at most {max_makespan} steps"
         report(result, _FAILURES[solution.status].format(plan=plan), as_json, failed=True)
         return
 
@@ -105,10 +105,9 @@ def solve(
         f"Solved: {instance.num_agents} agents, sum of costs {solution.sum_of_costs} (lower bound "
         f"{solution.lower_bound}), makespan {solution.makespan}, in {result['seconds']} s."
     ]
-    if result[objective] == solution.proved_bound:
-        lines.append(f"Its {objective.replace('_', ' ')} is proved optimal.")
-    elif refine:
-        lines.append(f"No plan has a {objective.replace('_', ' ')} below {solution.proved_bound}.")
+    if (is_optimal := result[objective] == solution.proved_bound) or refine:
+        proved = f"No {plan} has a {objective.replace('_', ' ')} below {solution.proved_bound}"
+        lines.append(f"{proved}, so this one is proved optimal." if is_optimal else f"{proved}.")
     if history is not None:
         with whole_file(history) as file:
             rows = (f"{seconds:.6f},{value}\n" for seconds, value in solution.history)

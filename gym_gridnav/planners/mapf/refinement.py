@@ -35,9 +35,7 @@ class Refinement:
         best, budget = self._best, self._budget
         self._adopt(plan)
         self._restarts = self._all_restarts(plan[0])
-        self._provers = dict.fromkeys(
-            self._all_provers(plan[0]), 0
-        )  # with the work charged to each
+        self._provers = dict.fromkeys(self._all_provers(plan[0]), 0)  # with each one's work
         self._credit = 0.0  # of the provers
         while not best.is_settled and budget.allows_more():
             if self._provers and self._credit > 0:
@@ -117,9 +115,9 @@ class Refinement:
 
     def _all_restarts(self, starts: Array) -> list[restarts.Restart]:
         board = self._board
-        kinds = [restarts.Spreading, restarts.Rollout] * (
-            board.flows.size <= restarts.MOST_AGENT_CELLS
-        )
+        if board.flows.size > restarts.MOST_AGENT_CELLS:
+            return []
+        kinds = restarts.Spreading, restarts.Rollout
         return [kind(board, starts, self._distances, self._rng) for kind in kinds]
 
     def _all_provers(self, starts: Array) -> Iterator[Iterator[Finding]]:
