@@ -6,8 +6,9 @@ PYTEST := $(BIN)/pytest -q -n 2 --dist worksteal
 OLDEST_GYMNASIUM := gymnasium==1.2.0
 # Long tests that only the first run needs, since quicker ones reach the same code.
 ONCE := (same_distribution or stock_one and AisleTurn)
-# These tests reach compiled code only in ways that others do too.
-FACES := training test_commands.py test_docs.py test_play.py
+# These reach compiled code only in ways that others do too, or check their indexes anyway.
+FACES := training test_commands.py test_compiled_games.py test_docs.py test_play.py
+NOT_OF_GYMNASIUM := tutorial or site_builds or drawn_again or ppo_learns
 
 .PHONY: demo test test-install test-ray lint bench gallery docs
 
@@ -21,7 +22,7 @@ test: lint .oldest/installed
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" -k "not $(ONCE)" $(addprefix --ignore=tests/,$(FACES))
 	PYTHONPATH=$(CURDIR)/.oldest $(PYTEST) tests/test_contract.py tests/test_docs.py \
 		tests/test_play.py tests/test_recording.py tests/experiments/test_curricula.py \
-		-k "not (expert or trains or copies or commands or $(ONCE))"
+		-k "not (expert or trains or copies or commands or $(ONCE) or $(NOT_OF_GYMNASIUM))"
 
 test-install:
 	tests/installed/run $(PYTHON) $(OLDEST_GYMNASIUM)
@@ -49,12 +50,12 @@ gallery: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -e .
+	$(BIN)/pip install -q --no-compile -e .
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install -q "$(TORCH)"
-	$(BIN)/pip install -q -e ".[dev]"
+	$(BIN)/pip install -q --no-compile "$(TORCH)"
+	$(BIN)/pip install -q --no-compile -e ".[dev]"
 	touch $@
 
 .oldest/installed: .venv/installed

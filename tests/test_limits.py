@@ -118,7 +118,7 @@ def test_recording_5000_frames_peaks_within_50_mb_of_100(tmp_path):
 import gymnasium
 from gym_gridnav.wrappers import RecordGif
 
-with RecordGif(gymnasium.make("gridnav/MAPF-v0", size=8, max_steps=49), "a.gif") as env:
+with RecordGif(gymnasium.make("gridnav/MAPF-v0", size=8, max_steps=49), "a.gif", size=200) as env:
     for episode in range(1, 101):
         env.reset(seed=episode)
         for _ in range(49):
