@@ -43,10 +43,8 @@ def playback(
     from gym_gridnav.recording import Shown, animate_plan
     from gym_gridnav.render.renderer import Renderer
 
-    source, file = (
-        Source(map, scen, offset, maps_dir, scen_dir),
-        options.either("paths", file, paths),
-    )
+    source = Source(map, scen, offset, maps_dir, scen_dir)
+    file = options.either("paths", file, paths)
     with files_read() as inputs:
         plan = load_review(source, file, k, task, connectivity, strict_diagonals, on_goal)
     check_outputs(inputs, (out, ANIMATION))

@@ -44,10 +44,8 @@ def plot(
     from gym_gridnav.io.figures import save_figure
     from gym_gridnav.io.files import files_read
 
-    source, file = (
-        Source(map, scen, offset, maps_dir, scen_dir),
-        options.either("paths", file, paths),
-    )
+    source = Source(map, scen, offset, maps_dir, scen_dir)
+    file = options.either("paths", file, paths)
     with files_read() as inputs:
         plan = load_review(source, file, k, task, connectivity, strict_diagonals, on_goal)
     check_outputs(inputs, (out, FIGURE))

@@ -44,7 +44,7 @@ def rollout(
     from gym_gridnav.core import checks
     from gym_gridnav.evaluation import importing
     from gym_gridnav.io.files import files_read
-    from gym_gridnav.planners.mapf.learned import LearnedPolicy
+    from gym_gridnav.planners.mapf.learned import loaded
     from gym_gridnav.recording import record
 
     more_maps = list(itertools.takewhile(lambda word: maps and word[:1] != "-", context.args))
@@ -58,7 +58,7 @@ def rollout(
     # All input is read before anything is written.
     runs = {}
     with files_read() as inputs:
-        actor = LearnedPolicy(policy) if policy.lower().endswith(".npz") else policy
+        actor = loaded(policy)
         for name in names:
             source = Source(name or "random", scen, offset, maps_dir, scen_dir)
             if is_mapf and (source.names_scenario or not source.is_generator):

@@ -25,9 +25,7 @@ def view(
     from gym_gridnav.core import checks
     from gym_gridnav.play import plan_window
 
-    source, file = (
-        Source(map, scen, offset, maps_dir, scen_dir),
-        options.either("paths", file, paths),
-    )
+    source = Source(map, scen, offset, maps_dir, scen_dir)
+    file = options.either("paths", file, paths)
     plan = load_review(source, file, k, task, connectivity, strict_diagonals, on_goal)
     plan_window.view(plan, file.stem, checks.number("fps", fps, 0.01, 1000))

@@ -107,8 +107,9 @@ class PythonKeyDoorEnv(HeroEnv):
 
     def look_of(self, thing: GridObject) -> Look:
         tile = self._config.legend.get(chr(self._codes.get(thing.name, 0)))
-        is_usual = tile is not None and (tile.rgb, tile.shape) == (thing.rgb, thing.shape)
-        return pictured(self._config.legend)[thing.name] if is_usual else thing
+        if tile is None or (tile.rgb, tile.shape) != (thing.rgb, thing.shape):
+            return thing
+        return pictured(tile, self._config.legend)
 
     def _load(self, state: State) -> KeyDoorState:
         tiles = np.full(self._config.shape, ord(FLOOR_LETTER), np.uint8)

@@ -18,7 +18,7 @@ from gym_gridnav.evaluation.digests import name_of
 from gym_gridnav.evaluation.importing import import_users_object
 from gym_gridnav.evaluation.programs import Program
 from gym_gridnav.io.files import expanded, readable
-from gym_gridnav.planners.mapf.learned import LearnedPolicy
+from gym_gridnav.planners.mapf.learned import LearnedPolicy, loaded
 from gym_gridnav.recording import POLICIES
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
@@ -97,8 +97,7 @@ def _name(given: Any) -> str:
 
 
 def _policy(given: Any, normalizer: Any) -> dict[str, Any]:
-    if given == "learned" or str(given).lower().endswith(".npz"):
-        given = LearnedPolicy(None if given == "learned" else given)
+    given = loaded(given)
     if given in POLICIES or isinstance(given, LearnedPolicy):
         return {"policy": given}
     if not (isinstance(given, os.PathLike) or str(given).lower().endswith(".zip")):

@@ -5,7 +5,7 @@ import functools
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -68,6 +68,13 @@ class LearnedPolicy:
             halves = [(x.astype(np.float16), y.astype(np.float16)) for x, y in self.layers]
         pairs = zip(sum(halves, ()), sum(self.layers, ()), strict=True)
         save_layers(path, halves if all(np.array_equal(*x) for x in pairs) else self.layers)
+
+
+def loaded(policy: Any) -> Any:
+    """The policy that "learned" or a ``.npz`` stands for. Anything else is returned as it is."""
+    if policy == "learned":
+        return LearnedPolicy()
+    return LearnedPolicy(policy) if str(policy).lower().endswith(".npz") else policy
 
 
 def _checked(given: Iterable[tuple[ArrayLike, ArrayLike]]) -> list[tuple[Array, Array]]:

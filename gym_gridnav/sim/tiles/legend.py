@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
-from gym_gridnav.core.grid.looks import TileLook
+from gym_gridnav.core.grid.looks import Look, TileLook
 from gym_gridnav.core.scene import Colour, Shape
 
 FLOOR_LETTER, HERO_LETTER = ".", "H"
@@ -89,15 +89,12 @@ def _standard_tiles() -> dict[str, Tile]:
 STANDARD_LEGEND: Mapping[str, Tile] = MappingProxyType(_standard_tiles())
 
 
-def pictured(legend: Mapping[str, Tile]) -> dict[str, TileLook]:
-    """By name, how pictures show the tiles. A door has its key's colour there."""
-    keys = {tile.gives: tile.rgb for tile in legend.values() if tile.gives}
-    return {
-        x.name: TileLook(
-            x.name, keys.get(x.needs or "", x.rgb) if x.shape == "door" else x.rgb, x.shape
-        )
-        for x in legend.values()
-    }
+def pictured(tile: Tile, legend: Mapping[str, Tile]) -> Look:
+    """How pictures show a tile. A door has its key's colour there."""
+    if tile.shape != "door" or tile.needs is None:
+        return tile
+    colours = [key.rgb for key in legend.values() if key.gives == tile.needs]
+    return TileLook(tile.name, colours[-1], tile.shape) if colours else tile
 
 
 def extended_legend(extra: Mapping[str, Tile] | None) -> dict[str, Tile]:

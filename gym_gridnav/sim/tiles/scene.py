@@ -14,10 +14,9 @@ _HERO = Tile("hero", HERO_COLOUR, "disc")
 
 def state_scene(config: KeyDoorConfig, state: KeyDoorState) -> Scene:
     groups: list[tuple[Look, Array]] = []
-    looks = pictured(config.legend)
     for letter in sorted(config.letters_in_use & config.legend.keys()):
         if len(places := np.array((state.tiles == ord(letter)).nonzero()).T):
-            groups.append((looks[config.legend[letter].name], places))
+            groups.append((pictured(config.legend[letter], config.legend), places))
     held = [name for bit, name in enumerate(config.key_names) if state.keys >> bit & 1]
     caption = f"step {state.t}" + (f"    holding: {', '.join(held)}" if held else "")
     return looks_scene(state.tiles.shape, [*groups, (_HERO, state.hero[None])], caption)
