@@ -7,9 +7,18 @@ from gym_gridnav.core.jit.intrinsics import BLOCK, copy_block
 
 
 @helper
-def copy_window(target: Array, at: int, source: Array, corner: int, stride: int, side: int) -> None:
+def copy_window(
+    target: Array,
+    at: int,
+    source: Array,
+    corner: int,
+    stride: int,
+    side: int,
+    flags: int | None = None,
+) -> None:
     """Copy ``side × side`` bytes, from ``corner`` of a flat map, to flat ``target[at:]``.
 
+    With ``flags``, each byte becomes 1 if it has any of those bits, and otherwise 0.
     Rows go in whole blocks where both arrays have room, so up to ``BLOCK - 1`` bytes after the
     window are overwritten too: fill ``target`` from front to back.
     """
@@ -22,15 +31,16 @@ def copy_window(target: Array, at: int, source: Array, corner: int, stride: int,
         quick_rows -= 1
     if side <= BLOCK:
         for row in range(quick_rows):
-            copy_block(target, at + row * side, source, corner + row * stride)
+            copy_block(target, at + row * side, source, corner + row * stride, flags)
     else:
         for row in range(quick_rows):
+            start = corner + row * stride
             for col in range(0, side, BLOCK):
-                copy_block(target, at + row * side + col, source, corner + row * stride + col)
+                copy_block(target, at + row * side + col, source, start + col, flags)
     for row in range(quick_rows, side):
         into, line = target[at + row * side :], source[corner + row * stride :]
         for col in range(side):
-            into[col] = line[col]
+            into[col] = line[col] if flags is None else line[col] & flags != 0
 
 
 @helper
@@ -52,5 +62,5 @@ def copy_bytes(target: Array, source: Array) -> None:
             target[index] = source[index]
         return
     for index in range(0, len(source) - BLOCK, BLOCK):
-        copy_block(target, index, source, index)
-    copy_block(target, len(source) - BLOCK, source, len(source) - BLOCK)
+        copy_block(target, index, source, index, None)
+    copy_block(target, len(source) - BLOCK, source, len(source) - BLOCK, None)

@@ -58,21 +58,30 @@ def _flat(typing_context: Any, array: Any) -> Any:
     return (array.copy(ndim=1)(array), generate) if array.layout == "C" else None
 
 
-def _copy_block(typing_context: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
+def _copy_block(
+    typing_context: Any, target: Any, at: Any, source: Any, start: Any, flags: Any
+) -> Any:
+    byte = ir.IntType(8)
+    zeros = ir.VectorType(byte, BLOCK)(None)
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         def block(array_type: Any, value: Any, index: Any) -> Any:
             array = context.make_array(array_type)(context, builder, value)
             if context.enable_boundscheck:
                 for end in (index, builder.add(index, index.type(BLOCK - 1))):
                     cgutils.do_boundscheck(context, builder, end, array.nitems)
-            pointer_type = ir.VectorType(ir.IntType(8), BLOCK).as_pointer()
-            return builder.bitcast(builder.gep(array.data, [index]), pointer_type)
+            return builder.bitcast(builder.gep(array.data, [index]), zeros.type.as_pointer())
 
-        value = builder.load(block(source, *arguments[2:]), align=1)
+        value = builder.load(block(source, *arguments[2:4]), align=1)
+        if flags != types.none:
+            mask = builder.insert_element(zeros, builder.trunc(arguments[4], byte), byte(0))
+            mask = builder.shuffle_vector(mask, zeros, ir.VectorType(ir.IntType(32), BLOCK)(None))
+            found = builder.icmp_unsigned("!=", builder.and_(value, mask), zeros)
+            value = builder.zext(found, zeros.type)
         builder.store(value, block(target, *arguments[:2]), align=1)
 
     if all(array.layout == "C" and array.dtype.bitwidth == 8 for array in (target, source)):
-        return types.void(target, types.intp, source, types.intp), generate
+        return types.void(target, types.intp, source, types.intp, flags), generate
     return None
 
 
@@ -113,10 +122,13 @@ def flat(array: Array) -> Array:
 
 
 @_compiled_as(_copy_block)
-def copy_block(target: Array, at: int, source: Array, start: int) -> None:
-    """Copy ``BLOCK`` bytes in one instruction. Offsets count from each array's first byte."""
-    offsets = np.arange(BLOCK)
-    flat(target)[at + offsets] = flat(source)[start + offsets]
+def copy_block(target: Array, at: int, source: Array, start: int, flags: int | None) -> None:
+    """Copy ``BLOCK`` bytes at once, or only whether each has any of some ``flags``.
+
+    Offsets count from each array's first byte.
+    """
+    values = flat(source)[start + np.arange(BLOCK)]
+    flat(target)[at + np.arange(BLOCK)] = values if flags is None else values & flags != 0
 
 
 @_compiled_as(_lowest_bit)

@@ -53,10 +53,11 @@ def observe_views(world: World, observation: tuple[Array]) -> None:
         row, col = clamped_into_window(agent.cell, agent.goal, stride, radius)
         goal_plane[row * side + col] = 1
         if planes > _LOCAL_PLANES:
-            guidance = views[at + _LOCAL_PLANES * area :]
             _update_flow(world, index)
-            copy_window(guidance, 0, world.flows[index], corner, stride, side)
-            _spread_bits(guidance, planes - _LOCAL_PLANES, area)
+            flow = world.flows[index]
+            for way in range(planes - _LOCAL_PLANES):
+                plane = at + (_LOCAL_PLANES + way) * area
+                copy_window(views, plane, flow, corner, stride, side, 1 << way)
 
 
 @helper
@@ -70,17 +71,6 @@ def _update_flow(world: World, index: int) -> None:
             flow, None, terrain.exits, stride_of(terrain), directions, agent.goal, levels, queue
         )
         agent.flow_goal = agent.goal
-
-
-@helper
-def _spread_bits(planes: Array, count: int, area: int) -> None:
-    """Turn a first plane of bit sets into one 0/1 plane for each bit."""
-    for bit in range(1, count):
-        plane = planes[bit * area :]
-        for i in range(area):
-            plane[i] = (planes[i] >> bit) & 1
-    for i in range(area):
-        planes[i] &= 1
 
 
 @helper
