@@ -7,7 +7,7 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.moves import has, offset
 from gym_gridnav.core.jit.compiler import kernel
-from gym_gridnav.planners.mapf.board import Board, distance_change, flow_at
+from gym_gridnav.planners.mapf.board import NOBODY, Board, distance_change, flow_at
 from gym_gridnav.planners.mapf.pibt import WAIT, Advice, Traffic, plan_step
 
 _NOTHING_FORCED = np.zeros(0, np.int64)
@@ -44,9 +44,9 @@ def _rank_plainly(board: Board, standing: Array, cells: Array, order: Array, ran
             if has(board.exits[cell], move):
                 target = cell + offset(move, board.stride)
                 change = distance_change(board, agent, flow, target, move)
-                ranks[agent, move] = 4 + 2 * change + (standing[target] >= 0)
+                ranks[agent, move] = 4 + 2 * change + (standing[target] != NOBODY)
     for agent in order:
-        standing[cells[agent]] = -1
+        standing[cells[agent]] = NOBODY
 
 
 def step_around(

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.grid.moves import COL_STEP, ROW_STEP
 from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.core.limits import MAX_STEPS
 from gym_gridnav.planners.mapf import foresight, stepping
@@ -20,6 +19,7 @@ from gym_gridnav.planners.mapf.lifelong import LifelongPlanner
 from gym_gridnav.planners.mapf.lns import Replanner
 from gym_gridnav.planners.mapf.pibt import WAIT, Traffic
 from gym_gridnav.planners.mapf.refinement import Refinement
+from gym_gridnav.sim.mapf import actions
 from gym_gridnav.sim.mapf.config import STAY, VANISH, MAPFConfig
 
 # Users may leave the plan at every step, so each plan must be quick to make.
@@ -31,6 +31,9 @@ _ITERATIONS_TO_FIT = 128  # for each agent
 _FEW_STEPS, _PATIENCE = 6, 4
 _MOST_DOUBLINGS = 5  # of its effort, and of the time until it is tried again
 _ARRAYS = ("terrain", "board", "traffic")
+_MOVE_OF = np.array(
+    [WAIT if x == actions.WAIT else actions.direction_of(x) for x in range(WAIT + 1)]
+)
 
 
 class Moment(NamedTuple):
@@ -56,9 +59,9 @@ class Team:
         everywhere = np.moveaxis(np.indices(grid.shape), 0, -1)
         self.own_cells = np.zeros(theirs.exits.shape[1], np.int32)
         self.own_cells[theirs.cells_at(everywhere)] = self.terrain.cells_at(everywhere)
-        steps = (ROW_STEP * self.terrain.stride + COL_STEP)[: config.directions]
+        steps = np.array(config.actions.steps) @ (self.terrain.stride, 1)
         self._action_of_step = np.zeros(2 * steps.max() + 1, np.int64)
-        self._action_of_step[steps] = 1 + np.arange(len(steps))
+        self._action_of_step[steps] = np.arange(len(steps))
         self._plan: Array | None = None  # cells, of shape (T, agents)
         self._planned: Moment | None = None
 
@@ -80,8 +83,8 @@ class Team:
 
     def around(self, now: Moment, usual: Array, given: Mapping[int, int]) -> Array:
         order = stepping.longest_waiting_first(now.waited, now.active)
-        moves = {agent: (action - 1) % (WAIT + 1) for agent, action in given.items()}
-        board, usual_moves = self._aimed_board(now), (usual - 1) % (WAIT + 1)
+        moves = {agent: int(_MOVE_OF[action]) for agent, action in given.items()}
+        board, usual_moves = self._aimed_board(now), _MOVE_OF[usual]
         following = stepping.step_around(
             board, self.traffic, now.cells, order, usual_moves, moves, now.new_rng()
         )
