@@ -26,7 +26,7 @@ MAPS = [
     ("rooms", 19, None),
     WAREHOUSES[-1],
 ]
-LIFELONG_MAPS = 2 * WAREHOUSES + MAPS[::6]
+LIFELONG_MAPS = [*WAREHOUSES, *MAPS[::3], ("rooms", 19, None), ("rooms", 24, None)]
 CLONING, DAGGER = 0.01, 0.05  # the share of the time at which each ends
 STEPS, BATCH = 32, 1024  # of a round of play, and of an update
 RATE, DISCOUNT, TRACE, CLIP, ENTROPY = 1.3e-3, 0.96, 0.75, 0.2, 0.04
@@ -99,8 +99,9 @@ def imitate(network, envs, progress):
 
 def reward(before, after):
     """For getting nearer; less for each step off the goal, and more so without progress."""
-    has_arrived = after["rewards"] > 0  # In a lifelong task, its distance is then a new one.
-    gain = np.where(has_arrived, 1, before["distances"] - after["distances"])
+    # In a lifelong task, distances include tolls, and an agent that arrives has a new one.
+    gain = np.minimum(before["distances"] - after["distances"], 1)
+    gain[after["rewards"] > 0] = 1
     stuck = np.minimum(after["stalled"] / 32, 1)
     return torch.from_numpy(0.5 * gain - 0.5 * (after["distances"] > 0) - 0.75 * stuck).float()
 
@@ -159,13 +160,13 @@ def batch(maps, teams, threads, minutes, **settings):
     for kind, size, density in maps:
         drawn = {"map": kind, "size": size, "density": density, "num_agents": AGENTS}
         levels += draw_levels(ENV, 2 + int(12 * minutes), int(torch.randint(2**31, ())), **drawn)
-    settings |= {"observation": "intent", "collisions": "priority", "shared_policy": True}
+    settings = {"observation": "intent", "collisions": "priority", "shared_policy": True} | settings
     envs = gymnasium.make_vec(ENV, teams, levels=levels, num_threads=threads, **settings)
     envs.reset(seed=int(torch.randint(2**31, ())))
     return envs
 
 
-def train(minutes, width, threads, show):
+def train(minutes, width, threads, is_broad, show):
     """The policy, and the success of its training episodes against the minutes."""
     start = time.perf_counter()
 
@@ -177,10 +178,16 @@ def train(minutes, width, threads, show):
     lessons = batch(MAPS, 32, threads, DAGGER * minutes, max_steps=512)
     network, outcomes, curve = Network(lessons.single_observation_space, width), [], {}
     imitate(network, lessons, progress)
-    one_shot = rounds(network, batch(MAPS, 64, threads, minutes, max_steps=128), outcomes)
-    endless = batch(LIFELONG_MAPS, 28, threads, minutes / 4, max_steps=256, on_goal="respawn")
-    lifelong = rounds(network, endless, [])
-    for source in itertools.cycle([one_shot, one_shot, one_shot, lifelong]):
+    sources = [rounds(network, batch(MAPS, 64, threads, minutes, max_steps=128), outcomes)]
+    if is_broad:
+        endless = {"max_steps": 256, "on_goal": "respawn"}
+        for envs in (
+            batch(MAPS, 64, threads, minutes / 4, max_steps=128, collisions="block"),
+            batch(LIFELONG_MAPS, 32, threads, minutes / 4, **endless),
+            batch(LIFELONG_MAPS, 32, threads, minutes / 4, **endless, collisions="block"),
+        ):
+            sources += [rounds(network, envs, []), sources[0]]
+    for source in itertools.cycle(sources):
         if (done := progress()) >= 1:
             break
         reinforce(network, next(source), left=(1 - done) / (1 - DAGGER))
@@ -194,6 +201,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=15)
     parser.add_argument("--width", type=int, default=160, help="of the hidden layers")
+    parser.add_argument("--broad", action="store_true", help="also lifelong, and under 'block'")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=Path("results/team.npz"))
@@ -202,9 +210,8 @@ def main():
     torch.manual_seed(options.seed)
     with Progress() as bar:
         task = bar.add_task("Training", total=1)
-        policy, curve = train(
-            options.minutes, options.width, options.threads, lambda x: bar.update(task, completed=x)
-        )
+        sizes = options.minutes, options.width, options.threads
+        policy, curve = train(*sizes, options.broad, lambda x: bar.update(task, completed=x))
     policy.save(options.out)
 
     figure = Figure(figsize=(6, 3.2), layout="constrained")

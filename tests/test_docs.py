@@ -207,7 +207,7 @@ def test_ppo_learns_and_follows_a_curriculum(example, workdir, monkeypatch):
 @pytest.mark.slow
 def test_a_team_trains_for_a_moment_and_its_policy_plays(example, gridnav, monkeypatch):
     monkeypatch.setattr(time, "perf_counter", itertools.count(step=0.04).__next__)
-    example("train_mapf_team.py", "--minutes", "0.005", "--width", "8")
+    example("train_mapf_team.py", "--minutes", "0.005", "--width", "8", "--broad")
     assert gridnav("rollout --policy results/team.npz --steps 2")[0] == 0
 
 

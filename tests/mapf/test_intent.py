@@ -33,13 +33,37 @@ def dead_ends(grid):
     return connected - left
 
 
-def naive_view(state, me, history, has_priorities):
+def step_prices(grid, toll):
+    """For each free cell, the price of a step to each of its neighbours."""
+    cells = map(tuple, np.argwhere(grid == 0).tolist())
+    beside = {x: {naive.destination(grid, x, a) for a in CLOCKWISE} - {None} for x in cells}
+    prices = {cell: dict.fromkeys(others, 1) for cell, others in beside.items()}
+    for cell, others in beside.items():
+        narrow = [x for x in others if len(beside[x]) == 2]
+        if len(others) == 4 and len(narrow) == 1:
+            prices[cell][narrow[0]] = prices[narrow[0]][cell] = 1 + toll
+    return prices
+
+
+def distances_to(goal, prices):
+    found, frontier = {goal: 0}, [goal]
+    for cell in frontier:
+        for other, price in prices[cell].items():
+            if found[cell] + price < found.get(other, np.inf):
+                found[other] = found[cell] + price
+                frontier.append(other)
+    return found
+
+
+def naive_view(state, me, history, toll):
     grid, pos, goals = state.grid, *([*map(tuple, x.tolist())] for x in (state.pos, state.goals))
-    to_goal = [naive.distances(grid, goal) for goal in goals]
+    prices = step_prices(grid, toll)
+    to_goal = [distances_to(goal, prices) for goal in goals]
     way = [table[cell] for table, cell in zip(to_goal, pos, strict=True)]
 
     def prefers(agent, action):
-        return to_goal[agent].get(naive.destination(grid, pos[agent], action)) == way[agent] - 1
+        cell = naive.destination(grid, pos[agent], action)
+        return bool(cell) and to_goal[agent][cell] == way[agent] - prices[pos[agent]][cell]
 
     def rise(agent, cell):
         return np.clip(to_goal[agent].get(cell, np.inf) - way[agent], -8, 8)
@@ -62,7 +86,11 @@ def naive_view(state, me, history, has_priorities):
 
     def wants(agent, cell):
         steps = np.abs(np.subtract(cell, pos[agent])).sum()
-        return steps > 0 and to_goal[agent].get(cell) == way[agent] - steps
+        return steps > 0 and way[agent] - to_goal[agent].get(cell, np.inf) - steps in (
+            0,
+            toll,
+            2 * toll,
+        )
 
     ends = dead_ends(grid)
     return {
@@ -83,13 +111,16 @@ def naive_view(state, me, history, has_priorities):
         "stopped": each(seen[:13], lambda x: stopped[x]),
         "distance": each(seen[:13], lambda x: min(6, way[x].bit_length())),
         "stalled": each(seen[:13], lambda x: min(7, int(history["stalled"][x]).bit_length())),
-        "has_priority": each(others[:13], lambda x: has_priorities and x < me),
+        "has_priority": each(others[:13], lambda x: x < me),
     }
 
 
-def distances_left(state, goals):
-    pairs = zip(state.pos.tolist(), goals.tolist(), strict=True)
-    return np.array([naive.distances(state.grid, tuple(goal))[tuple(x)] for x, goal in pairs])
+def distances_left(state, goals, toll):
+    pairs, prices = (
+        zip(state.pos.tolist(), goals.tolist(), strict=True),
+        step_prices(state.grid, toll),
+    )
+    return np.array([distances_to(tuple(goal), prices)[tuple(x)] for x, goal in pairs])
 
 
 @settings(max_examples=60)
@@ -100,29 +131,49 @@ def distances_left(state, goals):
     seed=st.integers(0, 99),
 )
 def test_views_agree_with_the_manual_also_after_a_snapshot(task, collisions, on_goal, seed):
-    rules = {"observation": "intent", "collisions": collisions, "on_goal": on_goal}
-    env, twin = (MAPFEnv(MAPFInstance(*task), **rules) for _ in range(2))
+    check_views(seed, instance=MAPFInstance(*task), collisions=collisions, on_goal=on_goal)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("map", ["rooms", "random"])
+def test_a_lifelong_crowd_pays_tolls_as_the_manual_says(map, seed):
+    check_views(seed, map=map, size=12, num_agents=20, on_goal="respawn")
+
+
+def test_only_a_lifelong_crowd_goes_round_a_gap():
+    grid = np.zeros((5, 7), np.uint8)
+    grid[2, [2, 3, 5, 6]] = 1
+    others = [(row, col) for row in (0, 4) for col in range(7)]
+    for agents, on_goal, distance in ((15, "stay", 2), (1, "respawn", 2), (15, "respawn", 8)):
+        task = MAPFInstance(grid, [(1, 4), *others][:agents], [(3, 4), *others[::-1]][:agents])
+        _, info = MAPFEnv(task, observation="intent", on_goal=on_goal).reset(seed=0)
+        assert info["distances"][0] == distance
+
+
+def check_views(seed, **task):
+    env, twin = (MAPFEnv(observation="intent", **task) for _ in range(2))
     views, info = env.reset(seed=seed)
+    toll = (task["on_goal"] == "respawn") * 25 * env.num_agents // int((env.state.grid == 0).sum())
     env.action_space.seed(seed)
     history = {"action": np.zeros(env.num_agents), "stalled": np.zeros(env.num_agents, int)}
-    nearest = distances_left(env.state, env.state.goals)
+    nearest = distances_left(env.state, env.state.goals, toll)
     for _ in range(9):
         before, actions = env.state, env.action_space.sample()
         if before.terminated:
             break
         views, *_, info = env.step(actions)
-        left, anew = (distances_left(env.state, x.goals) for x in (before, env.state))
+        left, anew = (distances_left(env.state, x.goals, toll) for x in (before, env.state))
         history["action"] = actions * before.active
         history["stalled"] = (history["stalled"] + 1) * ((left >= nearest) & (left > 0))
         nearest = np.where(left == anew, np.minimum(nearest, left), anew)
     assert env.observation_space.contains(views)
     for agent in range(env.num_agents):
-        expected = naive_view(env.state, agent, history, collisions == "priority")
+        expected = naive_view(env.state, agent, history, toll)
         assert list(expected) == list(IntentViews.LAYOUT)
         for name, values in expected.items():
             np.testing.assert_array_equal(IntentViews(views)[name][agent], values, name)
     assert np.array_equal(np.transpose([info["rows"], info["cols"]]), env.state.pos)
-    assert np.array_equal(info["distances"], distances_left(env.state, env.state.goals))
+    assert np.array_equal(info["distances"], distances_left(env.state, env.state.goals, toll))
     assert np.array_equal(info["stalled"], history["stalled"])
     twin.set_state(type(env.state).deserialize(through_json(env.state.serialize())))
     assert np.array_equal(twin.observe(), views)

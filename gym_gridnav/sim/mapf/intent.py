@@ -11,15 +11,14 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record
 from gym_gridnav.core.batch.parts import Part
-from gym_gridnav.core.grid.dead_ends import peel
-from gym_gridnav.core.grid.distances import UNSEEN, flood
-from gym_gridnav.core.grid.moves import DOWN, LEFT, RIGHT, UP, offset, row_and_col
+from gym_gridnav.core.grid.distances import UNSEEN
+from gym_gridnav.core.grid.moves import DOWN, LEFT, RIGHT, UP, has, offset, row_and_col
 from gym_gridnav.core.grid.terrain import stride_of
 from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.core.jit.intrinsics import flat, unsigned
 from gym_gridnav.sim.mapf import rules
-from gym_gridnav.sim.mapf.config import PRIORITY
-from gym_gridnav.sim.mapf.state import NOBODY, NOWHERE, UNKNOWN, World
+from gym_gridnav.sim.mapf.state import NOBODY, UNKNOWN, World
+from gym_gridnav.sim.mapf.ways import toll_of, update_distances
 
 RADIUS = 4
 
@@ -72,7 +71,7 @@ def intent_part(agents: int) -> Part:
 @helper
 def step(world: World, actions: Array) -> tuple[float, bool]:
     """The usual step, which also notes each agent's action and progress."""
-    _update_distances(world)
+    update_distances(world)
     for index in range(len(world.agents)):
         agent = world.agents[index]
         agent.last_action = actions[index] * agent.active
@@ -88,21 +87,9 @@ def step(world: World, actions: Array) -> tuple[float, bool]:
 
 
 @helper
-def _update_distances(world: World) -> None:
-    exits, stride, queue = world.terrain.exits, stride_of(world.terrain), world.scratch.queue
-    if world.agents[0].flow_goal == NOWHERE:  # The map is new.
-        peel(exits, stride, world.intent.ways, queue)
-    for index in range(len(world.agents)):
-        agent = world.agents[index]
-        if agent.flow_goal != agent.goal:
-            world.intent.distances[index] = UNSEEN
-            flood(exits, stride, agent.goal, world.intent.distances[index], queue)
-            agent.flow_goal = agent.goal
-
-
-@helper
 def observe(world: World, observation: tuple[Array]) -> None:
-    _update_distances(world)
+    update_distances(world)
+    toll = toll_of(world)
     stride, traffic, around = stride_of(world.terrain), world.scratch.traffic, world.scratch.around
     for turn in range(4):
         ahead, right = offset(_CLOCKWISE[turn], stride), offset(_CLOCKWISE[turn + 1], stride)
@@ -114,19 +101,21 @@ def observe(world: World, observation: tuple[Array]) -> None:
         own.row, own.col = row - RADIUS, col - RADIUS
         own.distance, own.prefers = distances[agent.cell], 0
         for side in range(4):
-            is_nearer = distances[agent.cell + around[0, 1 + side]] == own.distance - 1
-            own.prefers |= (is_nearer and own.distance > 0) << side
+            beside = agent.cell + around[0, 1 + side]
+            price = 1 + toll * has(world.intent.mouths[agent.cell], _CLOCKWISE[side])
+            is_nearer = (distances[beside] == own.distance - price) & (distances[beside] != UNSEEN)
+            own.prefers |= is_nearer << side
         if agent.active:
             traffic[agent.cell].claimant = index
     flat(observation[0])[:] = 0
     for index in range(len(world.agents)):
-        _fill_view(world, index, observation[0][index])
+        _fill_view(world, index, toll, observation[0][index])
     for agent in world.agents:
         traffic[agent.cell].claimant = NOBODY
 
 
 @helper
-def _fill_view(world: World, index: int, view: Array) -> None:
+def _fill_view(world: World, index: int, toll: int, view: Array) -> None:
     agent, own = world.agents[index], world.intent.whereabouts[index]
     distances, blocked = world.intent.distances[index], flat(world.terrain.blocked)
     turn = _turn_for(own.prefers)
@@ -143,7 +132,7 @@ def _fill_view(world: World, index: int, view: Array) -> None:
         if other != NOBODY:
             _put_agent(world, other, place, turn, view)
             if place:
-                _put_relation(world, index, other, place, around, view)
+                _put_relation(world, index, other, place, around, toll, view)
 
 
 @helper
@@ -185,14 +174,14 @@ def _binary_digits(number: int, most: int) -> int:
 
 @helper
 def _put_relation(
-    world: World, index: int, other: int, place: int, around: Array, view: Array
+    world: World, index: int, other: int, place: int, around: Array, toll: int, view: Array
 ) -> None:
     me, it, whereabouts = world.agents[index], world.agents[other], world.intent.whereabouts
     mine, its = world.intent.distances[index], world.intent.distances[other]
     my_way, its_way = whereabouts[index].distance, whereabouts[other].distance
     view[_ITS_RISE + place] = _rise(its[me.cell], its_way)
     if place < _NEAR:
-        view[_PRIORITY + place] = world.settings.collisions == PRIORITY and other < index
+        view[_PRIORITY + place] = other < index
     if its[me.cell] == UNSEEN:
         return
     view[_IN_ITS_WAY + place] = mine[it.cell] + its[me.goal] == its_way
@@ -200,5 +189,7 @@ def _put_relation(
     for near in range(_NEAR if its_way else 0):
         steps = abs(CELLS[near, 0] - CELLS[place, 0]) + abs(CELLS[near, 1] - CELLS[place, 1])
         there = its[unsigned(me.cell + around[near])]
-        is_on_its_way = (there == its_way - steps) & (there != UNSEEN) & (steps > 0)
+        paid = its_way - steps - there
+        is_direct = (paid == 0) | (paid == toll) | (paid == 2 * toll)
+        is_on_its_way = is_direct & (there != UNSEEN) & (steps > 0)
         view[_WANTED + near] += is_on_its_way & (view[_WANTED + near] < _BUSIEST)

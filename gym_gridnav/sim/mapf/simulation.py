@@ -229,13 +229,14 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
         intent=Intent(
             np.zeros((num_envs, count, intent_cells), np.int32),
             np.zeros((num_envs, intent_cells), np.uint8),
+            np.zeros((num_envs, intent_cells), np.uint8),
             np.zeros((num_envs, count if intent_cells else 0), WHEREABOUTS),
         ),
         scratch=Scratch(
             is_goal=np.zeros((1, cells), np.uint8),
             traffic=np.full((1, cells), np.array((NOBODY, 0), TRAFFIC)),
             levels=np.zeros((1, guided_cells), np.uint8),
-            queue=np.zeros((1, guided_cells + intent_cells), np.uint32),
+            queue=np.zeros((1, guided_cells + 2 * intent_cells), np.uint32),
             around=np.zeros((1, 4, len(intent.CELLS)), np.int64),
         ),
     )

@@ -61,6 +61,7 @@ class Intent(NamedTuple):
 
     distances: Array  # (envs, agents, cells) to each agent's goal
     ways: Array  # (envs, cells) 1 in a dead end
+    mouths: Array  # (envs, cells) the exits that may pay a toll
     whereabouts: Record  # (envs, agents)
 
 
