@@ -9,7 +9,6 @@ from gym_gridnav.core.grid.moves import fill_exits, has, offset, pop_direction
 from gym_gridnav.core.jit.compiler import helper, kernel
 
 UNSEEN = -1
-_NO_LEVEL, _LEVELS = 255, 128
 
 
 @kernel
@@ -68,12 +67,6 @@ def smooth_distances(grid: Array, sources: Array) -> Array:
 
 
 @helper
-def _either(condition: bool, if_true: int, if_false: int) -> int:
-    """A conditional expression in arithmetic, which the compiler cannot turn into a branch."""
-    return if_false - condition * (if_false - if_true)
-
-
-@helper
 def fill_flow(
     flow: Array,
     columns: Array | None,
@@ -81,37 +74,58 @@ def fill_flow(
     stride: int,
     directions: int,
     goal: int,
-    levels: Array,
+    marks: Array,
     queue: Array,
 ) -> None:
     """Give each cell that can reach ``goal`` the exits that shorten the way there.
 
-    They go to ``flow[columns[cell]]``, or ``flow[cell]`` without ``columns``. ``levels`` (uint8)
-    and ``queue`` (uint32) are scratch space for every cell of a map that has a margin.
-    A cell's *level* is its distance modulo ``_LEVELS``, which is enough however long the way,
-    because neighbours' distances differ by at most one.
+    They go to ``flow[columns[cell]]``, or ``flow[cell]`` without ``columns``. The map must have a
+    margin. ``marks`` (two rows of uint8) and ``queue`` (uint32) are scratch space for every cell.
     """
-    levels[:] = _NO_LEVEL
-    levels[goal], queue[0] = 0, goal
+    levels, nearer = marks[0], marks[1]
+    reached = _fill_levels(levels, nearer, exits, stride, directions, goal, queue)
+    first, last = stride + 1, len(exits) - stride - 1
+    here, found = levels[first:last], nearer[first:last]
+    found[:] = 0
+    for direction in range(directions):
+        there, bit = levels[first + offset(direction, stride) :], np.uint8(1 << direction)
+        for i in range(len(here)):
+            found[i] |= bit * (np.uint8(there[i] + 1) == here[i])
+    for cell in queue[:reached]:
+        flow[cell if columns is None else columns[cell]] = nearer[cell] & exits[cell]
+
+
+@helper
+def _fill_levels(
+    levels: Array,
+    unseen: Array,
+    exits: Array,
+    stride: int,
+    directions: int,
+    goal: int,
+    queue: Array,
+) -> int:
+    """Like ``flood``, but a cell's *level* is its distance modulo 256.
+
+    That is enough however long the way, because neighbours' distances differ by at most one.
+    """
+    for cell in range(len(exits)):
+        unseen[cell] = exits[cell] != 0
+    unseen[goal], queue[0] = 0, goal
     head, tail, level = np.uint64(0), np.uint64(1), 0
     while head < tail:
-        previous, following = (level - 1) % _LEVELS, (level + 1) % _LEVELS
-        level_end, level = tail, level + 1
+        level_end = tail
         while head < level_end:
             cell = queue[head]
             head += np.uint64(1)
-            ways, nearer = exits[cell], 0
+            levels[cell] = level
             # This is the planner's hottest loop, so it has no branch that the map would decide.
             for direction in range(8):
                 if direction < 4 or directions == 8:
                     neighbour = np.uint32(cell + offset(direction, stride))
-                    found = levels[neighbour]
-                    fresh = (found == _NO_LEVEL) & has(ways, direction)
-                    nearer |= (found == previous) << direction
+                    is_legal = direction < 4 or has(exits[cell], direction)
                     queue[tail] = neighbour  # It stays only if the tail moves on.
-                    tail += np.uint64(fresh)
-                    levels[neighbour] = _either(fresh, following, found)
-            if columns is None:
-                flow[cell] = nearer & ways
-            else:
-                flow[columns[cell]] = nearer & ways
+                    tail += np.uint64(unseen[neighbour] * is_legal)
+                    unseen[neighbour] *= not is_legal
+        level = (level + 1) % 256
+    return int(tail)

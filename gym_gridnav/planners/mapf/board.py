@@ -48,14 +48,17 @@ class Board(NamedTuple):
     def aim(self, goals: Array, budget: Budget) -> bool:
         """Fill in the flows of the agents whose goal has changed; false if time runs out."""
         changed = np.flatnonzero(self.goals != goals)
-        levels, queue = np.empty(len(self.exits), np.uint8), np.empty(len(self.exits), np.uint32)
+        marks, queue = (
+            np.empty((2, len(self.exits)), np.uint8),
+            np.empty(len(self.exits), np.uint32),
+        )
         batch = max(1, _CELLS_PER_CALL // len(self.exits))
         for first in range(0, len(changed), batch):
             if not budget.in_time():
                 return False
             agents = changed[first : first + batch]
             self.goals[agents] = goals[agents]
-            _fill_flows(self, agents, levels, queue)
+            _fill_flows(self, agents, marks, queue)
         return True
 
     def distances(self, cells: Array) -> Array:
@@ -70,11 +73,11 @@ class Board(NamedTuple):
 
 
 @kernel
-def _fill_flows(board: Board, agents: Array, levels: Array, queue: Array) -> None:
+def _fill_flows(board: Board, agents: Array, marks: Array, queue: Array) -> None:
     for agent in agents:
         flow, goal = board.flows[agent], board.goals[agent]
         fill_flow(
-            flow, board.free_index, board.exits, board.stride, board.directions, goal, levels, queue
+            flow, board.free_index, board.exits, board.stride, board.directions, goal, marks, queue
         )
 
 

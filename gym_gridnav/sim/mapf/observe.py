@@ -64,11 +64,11 @@ def observe_views(world: World, observation: tuple[Array]) -> None:
 def _update_flow(world: World, index: int) -> None:
     agent, flow = world.agents[index], world.flows[index]
     if agent.flow_goal != agent.goal:
-        terrain, levels, queue = world.terrain, world.scratch.levels, world.scratch.queue
+        terrain, marks, queue = world.terrain, world.scratch.marks, world.scratch.queue
         flow[:] = 0
         directions = terrain.facts.directions
         fill_flow(
-            flow, None, terrain.exits, stride_of(terrain), directions, agent.goal, levels, queue
+            flow, None, terrain.exits, stride_of(terrain), directions, agent.goal, marks, queue
         )
         agent.flow_goal = agent.goal
 

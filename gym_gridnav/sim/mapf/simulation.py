@@ -235,7 +235,7 @@ def _build_world(config: MAPFConfig, num_envs: int) -> World:
         scratch=Scratch(
             is_goal=np.zeros((1, cells), np.uint8),
             traffic=np.full((1, cells), np.array((NOBODY, 0), TRAFFIC)),
-            levels=np.zeros((1, guided_cells), np.uint8),
+            marks=np.zeros((1, 2, guided_cells), np.uint8),
             queue=np.zeros((1, guided_cells + 2 * intent_cells), np.uint32),
             around=np.zeros((1, 4, len(intent.CELLS)), np.int64),
         ),

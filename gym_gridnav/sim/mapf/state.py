@@ -68,8 +68,8 @@ class Intent(NamedTuple):
 class Scratch(NamedTuple):
     is_goal: Array  # (1, cells) 0/1, while a reset draws goals
     traffic: Record  # (1, cells)
-    levels: Array  # (1, cells) these two have cells only for the guided and intent observations
-    queue: Array  # (1, cells)
+    marks: Array  # (1, 2, cells) only for the guided observation
+    queue: Array  # (1, cells) for guided, and twice that for intent
     around: Array  # (1, turns, places) from an agent's cell to those of its intent view
 
 
