@@ -2,27 +2,30 @@ PYTHON ?= python3
 # The tests train with Stable-Baselines3. Any build of PyTorch will do; the CPU one is smallest.
 TORCH ?= torch==2.13.0
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest -q -n 2 --dist worksteal
+PYTEST := $(BIN)/pytest -q
 OLDEST_GYMNASIUM := gymnasium==1.2.0
-# Long tests that only the first run needs, since quicker ones reach the same code.
-ONCE := (same_distribution or stock_one and AisleTurn)
-# These reach compiled code only in ways that others do too, or check their indexes anyway.
-FACES := training test_commands.py test_compiled_games.py test_docs.py test_play.py
-NOT_OF_GYMNASIUM := tutorial or site_builds or drawn_again or ppo_learns
+NOT_OF_GYMNASIUM := expert or trains or copies or commands or tutorial or site_builds or drawn_again \
+	or ppo_learns or stock_one and AisleTurn
 
-.PHONY: demo test test-install test-ray lint bench gallery docs
+.PHONY: demo test test-plain test-checked test-install test-ray lint bench gallery docs
 
 demo: .venv/installed
 	$(BIN)/gridnav demo
 
-# The second run makes compiled code check every index; it leaves out what starts new processes.
-# The third puts the oldest Gymnasium, and the original pygame, in front of those installed.
-test: lint .oldest/installed
-	$(PYTEST)
-	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not slow" -k "not $(ONCE)" $(addprefix --ignore=tests/,$(FACES))
+# The two halves need different compiled code, so each gets a core and compiles its own.
+test: .venv/installed-dev .oldest/installed
+	$(MAKE) --jobs=2 test-plain test-checked
+
+test-plain: .venv/installed-dev
+	$(PYTEST) -m plain
+
+# Compiled code checks every index. Then the oldest Gymnasium, and the original pygame, stand in
+# front of those installed.
+test-checked: lint .oldest/installed
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not plain"
 	PYTHONPATH=$(CURDIR)/.oldest $(PYTEST) tests/test_contract.py tests/test_docs.py \
 		tests/test_play.py tests/test_recording.py tests/experiments/test_curricula.py \
-		-k "not (expert or trains or copies or commands or $(ONCE) or $(NOT_OF_GYMNASIUM))"
+		-k "not ($(NOT_OF_GYMNASIUM))"
 
 test-install:
 	tests/installed/run $(PYTHON) $(OLDEST_GYMNASIUM)

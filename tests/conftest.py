@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 import shlex
 from pathlib import Path
 
@@ -22,6 +23,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 _DATA = Path(os.environ["GRIDNAV_DATA"]).resolve() if os.environ.get("GRIDNAV_DATA") else None
+
+# These reach compiled code only in ways that others do too, or check their indexes anyway.
+_PLAIN = re.compile(
+    r"tests/(training/|test_(commands|compiled_games|docs|play)\.py)|same_distribution"
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("slow") or _PLAIN.search(item.nodeid):
+            item.add_marker("plain")
 
 
 def _beside_the_benchmark(name):

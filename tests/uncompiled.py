@@ -22,6 +22,7 @@ GAMES = [
         {"map": "warehouse", "size": 7, "collisions": "allow", "observation": "global"},
     ),
     ("gridnav/MAPF-v0", {"map": "corridors", "size": 7, "num_agents": 3, "observation": "intent"}),
+    ("gridnav/LifelongMAPF-v0", {"map": "rooms", "size": 7, "observation": "intent"}),
     ("gridnav/Maze-v0", {"shaping": 1, "flatten": True}),
     ("gridnav/Maze-v0", {"observation": "window"}),
     ("gridnav/Maze-v0", {"observation": "channels"}),

@@ -61,7 +61,8 @@ class CodeCache(NullCache):
 
     def _files(self, signature: Any, context: Any) -> Iterator[Path]:
         processor, config = context.codegen().magic_tuple(), numba.config
-        variant = f"{self._source} {signature} {processor} {config.BOUNDSCHECK} {config.PYVERSION}"
+        options = f"{config.BOUNDSCHECK} {config.OPT!r} {config.PYVERSION}"
+        variant = f"{self._source} {signature} {processor} {options}"
         digest = hashlib.sha256(variant.encode(errors="replace")).hexdigest()
         name = re.sub(r"[^\w.-]", "", f"{self._dispatcher.__name__}-{digest[:16]}.nbc")
         if config.CACHE_DIR:
