@@ -101,23 +101,25 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
             given = np.array(itemgetter(*self.agents)(actions), ndmin=1)
         except KeyError as error:
             raise ActionError(f"there is no action for {error}") from None
-        joint = np.zeros((len(self._alive), *given.shape[1:]), given.dtype)
-        joint[self._alive] = given
+        joint = given
+        if len(given) < len(self._alive):
+            joint = np.zeros((len(self._alive), *given.shape[1:]), given.dtype)
+            joint[self._alive] = given
         observation, _, terminated, truncated, info = self.env.step(joint)
 
-        vanish = self.env.config.on_goal == VANISH
-        finished = info["successes"] if vanish else np.full_like(self._alive, terminated)
-        result = (
-            self._observations(observation),
-            self._by_agent(self._of_living(info["rewards"]).tolist()),
-            self._flags(finished),
-            self._flags(truncated & ~finished),
-            self._infos(info),
+        observations, infos = self._observations(observation), self._infos(info)
+        rewards = self._by_agent(self._of_living(info["rewards"]).tolist())
+        finished = info["successes"] if self.env.config.on_goal == VANISH else terminated
+        if len(given) == len(joint) and not (truncated or np.count_nonzero(finished)):
+            # Most steps end nothing, and copying a dict is far quicker than building one.
+            return observations, rewards, self._nobody.copy(), self._nobody.copy(), infos
+        finished = np.broadcast_to(finished, len(joint))
+        terminations, truncations = (
+            self._by_agent(self._of_living(x).tolist()) for x in (finished, truncated & ~finished)
         )
-        if truncated or finished.any():
-            self._alive &= ~(finished | truncated)
-            self.agents = list(compress(self.possible_agents, self._alive.tolist()))
-        return result
+        self._alive &= ~(finished | truncated)
+        self.agents = list(compress(self.possible_agents, self._alive.tolist()))
+        return observations, rewards, terminations, truncations, infos
 
     def configure(self, **settings: Any) -> None:
         """Change settings from the next reset on. Only ``state_space`` may change with them."""
@@ -170,12 +172,6 @@ class ParallelMAPF(ParallelEnv[str, Any, int]):
         result: ByAgent = self._nobody.copy() if len(self.agents) == len(self._nobody) else {}
         result.update(zip(self.agents, values, strict=True))
         return result
-
-    def _flags(self, flags: Array) -> ByAgent:
-        """In most steps nobody has ended, and copying a dict is far quicker than building one."""
-        if len(self.agents) == len(flags) and not flags.any():
-            return self._nobody.copy()
-        return self._by_agent(self._of_living(flags).tolist())
 
     def _observations(self, observation: Any) -> ByAgent:
         if isinstance(observation, dict):
