@@ -49,7 +49,7 @@ _HEADERS = list(_COLUMNS), [name for name in _COLUMNS if name not in _SINCE_VERS
 _REQUIRED = ("task", "seed", "status")
 # As ``stamps`` writes them, or as the releases of ``first_stamps`` did.
 _STAMP = re.compile(r"v2(-[0-9a-f]{11}){4}-\d+r|s[0-9a-f]{11}((-[0-9a-f]{11}){2})?")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+_FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
 
 def key_of(row: Row) -> Key:
@@ -148,7 +148,7 @@ def _parse(header: list[str], cells: list[str]) -> Row:
 
 
 def _value(name: str, text: str) -> Any:
-    kind, text = _COLUMNS[name], text.removeprefix("'")
+    kind, text = _COLUMNS[name], text[1:] if text.startswith("'") else text.strip()
     if not text and name not in _REQUIRED:
         return None
     if text:
@@ -164,5 +164,7 @@ def _as_csv(rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def _as_text(value: object) -> object:
-    """Spreadsheets must not take users' text for a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    """Spreadsheets must not take users' text for a formula, nor we its spaces for padding."""
+    if isinstance(value, str) and (value.startswith(_FORMULA_STARTS) or value != value.strip()):
+        return f"'{value}"
+    return value

@@ -196,6 +196,7 @@ def test_only_a_longer_timeout_retries_and_its_rows_replace_the_old(sweep):
         lambda text: text.replace("\n", "\r"),
         lambda text: "\n" + text.replace("\n", "\n\n") + ",,,,,,,,,,,,,\n  ",
         lambda text: text.replace(",3,", ",3.0,"),
+        lambda text: text.replace(",", " , "),
     ],
 )
 def test_a_file_that_another_program_saved_resumes(sweep, save):
