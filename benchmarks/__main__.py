@@ -4,8 +4,8 @@ import importlib
 import sys
 
 MODULES = """
-mapf planner proofs lifelong minigrid_tasks maze grid_games explorer robot adapters experiments
-operations pictures files commands startup
+mapf planner proofs lifelong minigrid_tasks maze grid_games explorer robot adapters interfaces
+experiments operations pictures files commands startup
 """
 
 for name in MODULES.split():

@@ -19,19 +19,27 @@ LINES = [
     "preview a.map --out out.png",
     "sample --map a.map --k {500} --out out.png",
     "solve --map a.map --k {500} --no_refine --time_limit 100 --out out.txt",
-    "validate plan.txt --map a.map",
+    "validate plan.txt --map a.map --no_check_goals",
+    "view plan.txt --map a.map",
+    "plot plan.txt --map a.map --out out.pdf",
+    "plot plan.txt --map a.map --traffic --out out.pdf",
     "playback plan.txt --map a.map",
     "rollout --map a.map --k {500} --steps 200",
+    "rollout --map a.map --k {100} --steps 100 --policy learned",
     "play level.txt",
+    "collect Maze maze/a-v0 --steps {10000}",
     "challenge --episodes {6}",
     "evaluate --policy expert --env Maze --seeds {100}",
     "evaluate --planner ours --policy expert --maps a.map --k {50} --max_iterations 50",
+    "report sweep.csv",
     "fetch --to fetched --base_url URL",
 ]
-# The game is closed once it shows, and the sample archive stands in for the official ones.
+# A window is closed once it shows, and the sample archive stands in for the official ones.
+QUIT = "import pygame\npygame.event.wait = lambda *_: pygame.event.Event(pygame.QUIT)"
 SET_UP = {
-    "play": "import gym_gridnav.play, pygame\n"
-    "pygame.event.wait = lambda _: pygame.event.Event(pygame.QUIT)",
+    "play": QUIT,
+    "view": QUIT,
+    "collect": "import shutil; shutil.rmtree('datasets', ignore_errors=True)",
     "fetch": "import shutil; shutil.rmtree('fetched', ignore_errors=True)\n"
     "from gym_gridnav.io import download\n"
     "download.ARCHIVES = [download.Archive('a.zip', open('a.sha256').read())]\n"
@@ -65,7 +73,7 @@ def _best_run(line, scale, folder):
     with _archive_server(folder) as url:
         words = [url if word == "URL" else word for word in words]
         code = f"{SET_UP.get(words[0], '')}\nfrom gym_gridnav.cli import main\nmain({words})"
-        environment = {**os.environ, "SDL_VIDEODRIVER": "dummy"}
+        environment = {**os.environ, "SDL_VIDEODRIVER": "dummy", "MINARI_DATASETS_PATH": "datasets"}
         return min(run_python(code, environment, folder) for _ in range(3))
 
 

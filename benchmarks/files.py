@@ -7,7 +7,7 @@ from benchmarks.harness import apart
 from benchmarks.rows import Growth
 from benchmarks.samples import sample_folders
 from benchmarks.timing import rate
-from gym_gridnav import io
+from gym_gridnav import io, load_report
 
 
 def _reading(reader, file):
@@ -31,6 +31,11 @@ WORK = {
     "load_paths, .npy": _reading(io.load_paths, "plan.npy"),
     "load_paths, lacam3 text": _reading(io.load_paths, "plan.txt"),
     "load_paths, EECBS text": _reading(io.load_paths, "eecbs.txt"),
+    "load_paths, YAML schedule": _reading(io.load_paths, "schedule.yaml"),
+    "load_instance, YAML": _reading(io.load_instance, "instance.yaml"),
+    "load_map, drawn": _reading(io.load_map, "drawing.txt"),
+    "load_task": _reading(io.load_task, "task.json"),
+    "load_report": _reading(load_report, "sweep.csv"),
     "load_level": _reading(io.load_level, "level.txt"),
     "load_costmap": _reading(io.load_costmap, "ros.yaml"),
     "save_map": lambda: functools.partial(io.save_map, "out.map", io.load_map("a.map")),

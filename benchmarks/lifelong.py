@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 
 from benchmarks.harness import apart
-from benchmarks.rows import Row
+from benchmarks.rows import Line, Row
 from gym_gridnav.io.lookup import find_map
 
 # The planner was tuned on these maps, with other seeds. Each has the best goals per step of
@@ -46,10 +46,6 @@ class Run(NamedTuple):
     milliseconds: float  # of the expert's CPU time for a step
     first_seconds: float
     longest_wait: int
-
-
-class Line(dict):
-    cells = dict.copy
 
 
 def run(name, agents, steps, seed=0, expert="best"):

@@ -30,12 +30,14 @@ def steps():
     theirs = peer("pogema")["agent-steps"]
     same = {"size": 64, "num_agents": 256, "collisions": "priority", "max_steps": 1024}
     yield Row(
-        "MAPF step, 64×64, 256 agents", single_rate(MAPF, 256, **same), UNIT, "pogema", theirs, 50
+        "MAPF step, 64×64, 256 agents", single_rate(MAPF, 256, **same), UNIT, "pogema", theirs, 85
     )
     resets = peer("pogema")["resets"]
     yield Row("MAPF reset, the same", reset_rate(MAPF, **same), "resets/s", "pogema", resets, 50)
     batch = vector_rate(MAPF, 64, 64, num_agents=64)
-    yield Row("MAPF step, 32×32, 64 agents, 64 envs", batch, UNIT, "pogema", theirs, 60)
+    yield Row("MAPF step, 32×32, 64 agents, 64 envs", batch, UNIT, "pogema", theirs, 100)
+    guided = single_rate(MAPF, 256, **same, observation="guided")
+    yield Row("MAPF step, guided, 256 agents", guided, UNIT, "pogema", theirs, 60)
     yield from threads_rows("MAPF step, 64 agents", MAPF, 1024, UNIT, units=64, num_agents=64)
     crowd = {"map": "warehouse", "size": (164, 340), "num_agents": 10_000}
     for work, env_id, settings in (
@@ -43,7 +45,6 @@ def steps():
         ("1024×1024, 256 agents", MAPF, {"size": 1024, "num_agents": 256}),
         ("warehouse, 10,000 agents", MAPF, crowd),
         ("8 directions, 256 agents", MAPF, {**same, "motion": "8"}),
-        ("guided, 256 agents", MAPF, {**same, "observation": "guided"}),
         ("intent, 256 agents", MAPF, {**same, "observation": "intent"}),
         (
             "intent, warehouse, 2,000 agents",

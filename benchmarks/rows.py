@@ -30,6 +30,12 @@ class Row(NamedTuple):
         return ""
 
 
+class Line(dict):
+    """Any text under any headings."""
+
+    cells = dict.copy
+
+
 class Growth(NamedTuple):
     """The same work at a usual size and at ten times that, each in a process of its own."""
 

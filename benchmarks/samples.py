@@ -7,12 +7,14 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+import yaml
 from PIL import Image
 
-from gym_gridnav.io import save_map, save_paths, save_scen
+from gym_gridnav import evaluate
+from gym_gridnav.io import save_map, save_paths, save_scen, save_task
 
 SCALES = (1, 10)
-SIDE, AGENTS, STEPS, LEVEL_SIDE, IMAGE_SIDE = 128, 500, 200, 32, 1000
+SIDE, AGENTS, STEPS, LEVEL_SIDE, IMAGE_SIDE, CASES = 128, 500, 200, 32, 1000, 200
 
 
 @contextmanager
@@ -42,6 +44,10 @@ def _write_samples(folder, scale):
     save_paths(folder / "plan.npy", paths)
     save_paths(folder / "plan.txt", paths)
     save_paths(folder / "eecbs.txt", paths, "eecbs")
+    (folder / "drawing.txt").write_text("\n".join(map("".join, np.where(start.grid, "#", "."))))
+    save_task(folder / "task.json", start.pos, np.stack(paths[::10], axis=1))
+    _write_yaml(folder, start, paths[: STEPS // 10])
+    evaluate("random", envs="Maze", seeds=CASES * scale, out=folder / "sweep.csv")
 
     level = gymnasium.make("gridnav/KeyDoorRandom-v0", size=round(LEVEL_SIDE * stretch), rooms=10)
     level.reset(seed=0)
@@ -54,3 +60,20 @@ def _write_samples(folder, scale):
         "image: ros.pgm\nresolution: 0.05\norigin: [0, 0, 0]\n"
         "occupied_thresh: 0.65\nfree_thresh: 0.196\n"
     )
+
+
+def _write_yaml(folder, start, paths):
+    pairs = np.stack([start.pos, start.goals], axis=1)[..., ::-1].tolist()
+    instance = {
+        "map": {
+            "dimensions": list(start.grid.shape[::-1]),
+            "obstacles": np.argwhere(start.grid.T).tolist(),
+        },
+        "agents": [{"name": f"agent{x}", "start": a, "goal": b} for x, (a, b) in enumerate(pairs)],
+    }
+    schedule = {
+        f"agent{agent}": [{"x": col, "y": row, "t": t} for t, (row, col) in enumerate(path)]
+        for agent, path in enumerate(np.stack(paths, axis=1).tolist())
+    }
+    for name, data in (("instance", instance), ("schedule", {"schedule": schedule})):
+        (folder / f"{name}.yaml").write_text(yaml.dump(data, Dumper=yaml.CSafeDumper))
