@@ -74,7 +74,8 @@ def _new_folder(dataset_id: str) -> tuple[Path, str | None]:
 @contextmanager
 def _whole(folder: Path) -> Iterator[Path]:
     """A hidden folder that becomes ``folder`` if the block succeeds."""
-    (partial := get_dataset_path() / f".{uuid.uuid4().hex}.part").mkdir()
+    # Minari cannot measure a dataset whose path is relative.
+    (partial := get_dataset_path().absolute() / f".{uuid.uuid4().hex}.part").mkdir()
     try:
         yield partial
         partial.rename(folder)

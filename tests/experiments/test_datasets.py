@@ -138,3 +138,8 @@ def test_the_command(gridnav):
     assert (status, json.loads(out)["steps"]) == (0, dataset.total_steps)
     assert dataset.recover_environment().config.max_rows == 3
     assert gridnav("collect maze cli/maze-v1 --colour red")[0] == 2
+
+
+def test_the_folder_of_datasets_may_be_relative(monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "near")
+    assert_replays(collect(MAZE, "maze/near-v0", steps=20))
