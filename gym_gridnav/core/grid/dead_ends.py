@@ -1,7 +1,7 @@
 """The parts of a map that lie neither on a loop nor between loops."""
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.grid.moves import has, offset, pop_direction
+from gym_gridnav.core.grid.moves import count_exits, offset, pop_direction
 from gym_gridnav.core.jit.compiler import helper
 
 
@@ -13,9 +13,7 @@ def peel(exits: Array, stride: int, ways: Array, queue: Array) -> int:
     """
     count = turn = 0
     for cell in range(len(exits)):
-        ways[cell] = 0
-        for direction in range(8):
-            ways[cell] += has(exits[cell], direction)
+        ways[cell] = count_exits(exits[cell])
         queue[count] = cell
         count += ways[cell] == 1
     while turn < count:

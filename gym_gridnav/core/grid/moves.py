@@ -17,6 +17,8 @@ ROW_STEP = np.array([0, 1, -1, 0, 1, 1, -1, -1])
 COL_STEP = np.array([1, 0, 0, -1, 1, -1, 1, -1])
 MOTIONS = ("4", "8")
 
+_COUNTS = np.array([exits.bit_count() for exits in range(256)])
+
 
 @helper
 def opposite(direction: int) -> int:
@@ -43,6 +45,11 @@ def row_and_col(cell: int, stride: int) -> tuple[int, int]:
 @helper
 def has(exits: int, direction: int) -> bool:
     return (exits >> direction) & 1 == 1
+
+
+@helper
+def count_exits(exits: int) -> int:
+    return _COUNTS[exits]
 
 
 @helper

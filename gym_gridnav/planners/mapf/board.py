@@ -13,6 +13,7 @@ from gym_gridnav.core.limits import check_memory
 from gym_gridnav.planners.mapf.budget import Budget
 
 NOBODY = NOWHERE = -1
+WAIT = 8  # the move after the eight directions
 
 _CELLS_PER_CALL = 4_000_000
 
@@ -67,9 +68,9 @@ class Board(NamedTuple):
         _measure(self, cells, distances)
         return distances
 
-    def follow(self, before: Array, after: Array, distances: Array) -> None:
+    def follow(self, before: Array, now: Array, distances: Array) -> None:
         """Bring the agents' distances up to date, after one step."""
-        _follow(self, before, after, distances)
+        _follow(self, before, now, distances)
 
 
 @kernel
@@ -91,18 +92,38 @@ def _measure(board: Board, cells: Array, distances: Array) -> None:
 
 
 @kernel
-def _follow(board: Board, before: Array, after: Array, distances: Array) -> None:
+def _follow(board: Board, before: Array, now: Array, distances: Array) -> None:
     for agent in range(len(distances)):
-        distances[agent] += step_change(board, agent, before[agent], after[agent])
+        distances[agent] += step_change(board, agent, before[agent], now[agent])
+
+
+@helper
+def after(board: Board, cell: int, move: int) -> int:
+    return cell + (move != WAIT) * offset(move & 7, board.stride)
+
+
+@helper
+def move_between(board: Board, source: int, target: int) -> int:
+    """The move from a cell to itself or a neighbour."""
+    for direction in range(board.directions):
+        if source + offset(direction, board.stride) == target:
+            return direction
+    return WAIT
 
 
 @helper
 def step_change(board: Board, agent: int, source: int, target: int) -> int:
     """What waiting, or a step to a neighbour, adds to an agent's distance."""
-    for direction in range(board.directions):
-        if source + offset(direction, board.stride) == target:
-            return distance_change(board, agent, flow_at(board, agent, source), target, direction)
-    return 0
+    return delay_of(board, agent, source, move_between(board, source, target)) - 1
+
+
+@helper
+def delay_of(board: Board, agent: int, cell: int, move: int) -> int:
+    """How much later an agent arrives for making this move, and not a best one."""
+    if move == WAIT:
+        return 1
+    flow, target = flow_at(board, agent, cell), after(board, cell, move)
+    return 1 + distance_change(board, agent, flow, target, move)
 
 
 @helper

@@ -12,7 +12,7 @@ import numpy as np
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.dead_ends import peel
-from gym_gridnav.core.grid.moves import offset, pop_direction
+from gym_gridnav.core.grid.moves import count_exits, offset, pop_direction
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.planners.mapf.board import NOBODY, Board
 from gym_gridnav.planners.mapf.guidance import Guides, way_from
@@ -61,9 +61,8 @@ def _peel(board: Board, ends: DeadEnds, ways: Array, queue: Array) -> None:
 @helper
 def standing_of(guides: Guides, ends: DeadEnds, agent: int) -> int:
     cell, ahead = guides.starts[agent], _ahead_of(guides, agent)
-    is_outward, exits = ends.size[ahead] > ends.size[cell], guides.board.exits[cell]
-    others = exits & exits - 1
-    is_junction = others & others - 1 != 0
+    is_outward = ends.size[ahead] > ends.size[cell]
+    is_junction = count_exits(guides.board.exits[cell]) > 2
     if not is_outward or (is_junction and ends.size[cell] > ends.trapped[agent]):
         ends.trapped[agent] = 0
     if is_outward and (ends.trapped[agent] or not ends.is_large[cell]):

@@ -11,14 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.grid.moves import offset, pop_direction
+from gym_gridnav.core.grid.moves import pop_direction
 from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.jit.random import draw_below
-from gym_gridnav.planners.mapf.board import NOBODY, Board, distance_change, flow_at
+from gym_gridnav.planners.mapf.board import (
+    NOBODY,
+    WAIT,
+    Board,
+    after,
+    delay_of,
+    flow_at,
+    move_between,
+)
 from gym_gridnav.planners.mapf.budget import Budget
 from gym_gridnav.planners.mapf.neighbourhoods import add_member, draw_direction
-from gym_gridnav.planners.mapf.pibt import WAIT, move_between
 
 MOST_AGENTS, MOST_CELLS = 64, 2**20
 GOALS_AHEAD = 8
@@ -111,12 +118,10 @@ def _row(window: _Window, agent: int, leg: int) -> int:
 def _loss(window: _Window, agent: int, leg: int, cell: int, move: int) -> tuple[int, int, int]:
     """What a move adds to the delay; and the cell and the leg that it leads to."""
     board, row = window.board, _row(window, agent, leg)
-    target = cell if move == WAIT else cell + offset(move, board.stride)
+    target = after(board, cell, move)
     if leg == GOALS_AHEAD or target == board.goals[row]:
         return 0, target, min(leg + 1, GOALS_AHEAD)
-    if move == WAIT:
-        return 1, target, leg
-    return 1 + distance_change(board, row, flow_at(board, row, cell), target, move), target, leg
+    return delay_of(board, row, cell, move), target, leg
 
 
 @helper

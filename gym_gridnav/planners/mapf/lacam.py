@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.grid.moves import has, pop_direction
+from gym_gridnav.core.grid.moves import count_exits, pop_direction
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.jit.random import draw_below
-from gym_gridnav.planners.mapf.board import Board
+from gym_gridnav.planners.mapf.board import WAIT, Board
 from gym_gridnav.planners.mapf.budget import Budget
-from gym_gridnav.planners.mapf.pibt import WAIT, Traffic, plan_step
+from gym_gridnav.planners.mapf.pibt import Traffic, plan_step
 
 STEPS_PER_ITERATION = 64
 SOLVED, UNSOLVABLE, UNDECIDED = "solved", "unsolvable", "timeout"
@@ -140,8 +140,8 @@ def _next_constraint(board: Board, node: Record, cells: Array, order: Array, for
     """
     level, digits, ends_level = node.level, node.constraint, True
     for rank in range(level):
-        moves = board.exits[cells[order[rank]]] | 1 << WAIT
-        options = _count(moves)
+        exits = board.exits[cells[order[rank]]]
+        moves, options = exits | 1 << WAIT, count_exits(exits) + 1
         digits, digit = divmod(digits, options)
         ends_level &= digit == options - 1
         # The paper shuffles each agent's options. Starting at a place of the node's own will do.
@@ -149,14 +149,6 @@ def _next_constraint(board: Board, node: Record, cells: Array, order: Array, for
         forced[rank] = _nth(moves, (first + digit) % options)
     node.level, node.constraint = (level + 1, 0) if ends_level else (level, node.constraint + 1)
     return level
-
-
-@helper
-def _count(moves: int) -> int:
-    count = 0
-    for move in range(WAIT + 1):
-        count += has(moves, move)
-    return count
 
 
 @helper

@@ -11,11 +11,11 @@ from gym_gridnav.core.grid.distances import distances_from
 from gym_gridnav.core.grid.moves import has, offset, pop_direction
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.planners.mapf import guidance
-from gym_gridnav.planners.mapf.board import NOWHERE, Board
+from gym_gridnav.planners.mapf.board import NOWHERE, WAIT, Board, move_between
 from gym_gridnav.planners.mapf.budget import Budget
 from gym_gridnav.planners.mapf.guidance import CELLS_PER_CALL, STEP, Guides, Tariff, climb
 from gym_gridnav.planners.mapf.local_guidance import Windows, advise
-from gym_gridnav.planners.mapf.pibt import WAIT, Advice, move_between
+from gym_gridnav.planners.mapf.pibt import Advice
 from gym_gridnav.planners.mapf.right_of_way import Streets, note_progress, prioritise
 
 # Found by trial. Routes are counted as on a map where the usual trip has this length, since longer

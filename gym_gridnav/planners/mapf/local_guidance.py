@@ -12,11 +12,11 @@ import numpy as np
 from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.grid.moves import has, offset, opposite
 from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.heap import pop, push
 from gym_gridnav.core.jit.intrinsics import unsigned
 from gym_gridnav.core.jit.random import draw_bits
-from gym_gridnav.planners.mapf.board import NOWHERE, Board
+from gym_gridnav.planners.mapf.board import NOWHERE, WAIT, Board, after
 from gym_gridnav.planners.mapf.guidance import STEP, Guides, climb, is_guided
-from gym_gridnav.planners.mapf.pibt import WAIT
 
 WINDOW = 7
 USUAL_URGENCY = 16
@@ -98,16 +98,11 @@ def _go_on(guides: Guides, windows: Windows, agent: int) -> None:
     """An agent that took its path's first move keeps the rest."""
     plan = windows.plans[agent]
     _mark(guides.board, windows, plan, -1)
-    kept = plan.length and _after(guides.board, plan.start, plan.moves[0]) == guides.starts[agent]
+    kept = plan.length and after(guides.board, plan.start, plan.moves[0]) == guides.starts[agent]
     plan.start, plan.length = guides.starts[agent], plan.length - 1 if kept else 0
     for time in range(plan.length):
         plan.moves[time] = plan.moves[time + 1]
     _mark(guides.board, windows, plan, 1)
-
-
-@helper
-def _after(board: Board, cell: int, move: int) -> int:
-    return cell + (move != WAIT) * offset(move & 7, board.stride)
 
 
 @helper
@@ -116,7 +111,7 @@ def _mark(board: Board, windows: Windows, plan: Record, change: int) -> int:
     cell, conflicts = plan.start, 0
     for time in range(1, plan.length + 1):
         move = plan.moves[unsigned(time - 1)]
-        target = _after(board, cell, move)
+        target = after(board, cell, move)
         windows.visits[unsigned(target), unsigned(time)] += change
         conflicts += windows.visits[unsigned(target), unsigned(time)]
         if move != WAIT:
@@ -155,9 +150,9 @@ def _search(guides: Guides, windows: Windows, agent: int, conflict_cost: int, rn
     goal, root = board.goals[agent], nodes[0]
     end = NOWHERE if plan.attachment else goal
     root.cell, root.place, root.time, root.cost = plan.start, _SIDE * _SIDE // 2, 0, 0
-    count, waiting, last, expansions = 1, _push(windows.heap, 0, 0), 0, 0
+    count, waiting, last, expansions = 1, push(windows.heap, 0, 0), 0, 0
     while waiting and expansions < _MOST_EXPANSIONS:
-        index = _pop(windows.heap, waiting) & (1 << _NODE_BITS) - 1
+        index = pop(windows.heap, waiting) & (1 << _NODE_BITS) - 1
         node, waiting = nodes[unsigned(index)], waiting - 1
         if node.cost > windows.cheapest[unsigned(node.place), unsigned(node.time)]:
             continue
@@ -171,7 +166,7 @@ def _search(guides: Guides, windows: Windows, agent: int, conflict_cost: int, rn
             move = WAIT if choice == board.directions else choice
             if windows.regrets[unsigned(move)] == _IMPOSSIBLE:
                 continue
-            cell, place = _after(board, node.cell, move), node.place
+            cell, place = after(board, node.cell, move), node.place
             cost = node.cost + windows.regrets[unsigned(move)] * plan.urgency // USUAL_URGENCY
             cost += vertex_cost * windows.visits[unsigned(cell), unsigned(time)]
             if move != WAIT:
@@ -189,7 +184,7 @@ def _search(guides: Guides, windows: Windows, agent: int, conflict_cost: int, rn
                     cost + _HASTE * (WINDOW - time) * (cell != goal)
                 ) << _DEPTH_BITS | WINDOW - time
                 lot = lots >> _LOT_BITS * move & (1 << _LOT_BITS) - 1
-                waiting = _push(
+                waiting = push(
                     windows.heap, waiting, (rank << _LOT_BITS | lot) << _NODE_BITS | count
                 )
                 count += 1
@@ -198,25 +193,3 @@ def _search(guides: Guides, windows: Windows, agent: int, conflict_cost: int, rn
     plan.length, plan.cost = nodes[last].time, nodes[last].cost
     while last:
         plan.moves[nodes[last].time - 1], last = nodes[last].move, nodes[last].parent
-
-
-@helper
-def _push(heap: Array, size: int, entry: int) -> int:
-    """Onto a binary heap that starts at index 1; returns the new size."""
-    place = size + 1
-    while place > 1 and heap[unsigned(place >> 1)] > entry:
-        heap[unsigned(place)], place = heap[unsigned(place >> 1)], place >> 1
-    heap[unsigned(place)] = entry
-    return size + 1
-
-
-@helper
-def _pop(heap: Array, size: int) -> int:
-    first, entry, place = heap[1], heap[unsigned(size)], 1
-    while 2 * place < size:
-        child = 2 * place + (heap[unsigned(2 * place + 1)] < heap[unsigned(2 * place)])
-        if heap[unsigned(child)] >= entry:
-            break
-        heap[unsigned(place)], place = heap[unsigned(child)], child
-    heap[unsigned(place)] = entry
-    return first

@@ -19,10 +19,17 @@ from gym_gridnav.core.grid.moves import (
 )
 from gym_gridnav.core.jit.compiler import helper, kernel
 from gym_gridnav.core.jit.random import draw_bits
-from gym_gridnav.planners.mapf.board import NOBODY, NOWHERE, Board, distance_change, flow_at
+from gym_gridnav.planners.mapf.board import (
+    NOBODY,
+    NOWHERE,
+    WAIT,
+    Board,
+    after,
+    distance_change,
+    flow_at,
+    move_between,
+)
 from gym_gridnav.planners.mapf.swap import swap_partner
-
-WAIT = 8  # after the eight directions
 
 # A *choice* packs a move under its rank and a random lot, so that smaller numbers are better.
 _MOVE_BITS, _LOT_BITS = 4, 7
@@ -137,7 +144,7 @@ def claim(
     board: Board, traffic: Traffic, following: Array, agent: int, cell: int, move: int
 ) -> bool:
     """Reserve a move for an agent on ``cell``, unless it collides with one already reserved."""
-    target = cell if move == WAIT else cell + offset(move, board.stride)
+    target = after(board, cell, move)
     if traffic.claimant[target] != NOBODY:
         return False
     if move != WAIT:
@@ -156,15 +163,6 @@ def claim(
 def _goes(traffic: Traffic, following: Array, source: int, target: int) -> bool:
     agent = traffic.standing[source]
     return agent != NOBODY and following[agent] == target
-
-
-@helper
-def move_between(board: Board, source: int, target: int) -> int:
-    """The move from a cell to itself or a neighbour."""
-    for direction in range(8):
-        if source + offset(direction, board.stride) == target:
-            return direction
-    return WAIT
 
 
 @helper

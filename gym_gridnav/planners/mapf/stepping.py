@@ -7,8 +7,8 @@ import numpy as np
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.moves import has, offset
 from gym_gridnav.core.jit.compiler import kernel
-from gym_gridnav.planners.mapf.board import NOBODY, Board, distance_change, flow_at
-from gym_gridnav.planners.mapf.pibt import WAIT, Advice, Traffic, plan_step
+from gym_gridnav.planners.mapf.board import NOBODY, WAIT, Board, distance_change, flow_at
+from gym_gridnav.planners.mapf.pibt import Advice, Traffic, plan_step
 
 _NOTHING_FORCED = np.zeros(0, np.int64)
 

@@ -11,13 +11,13 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.core.limits import MAX_STEPS
 from gym_gridnav.planners.mapf import foresight, stepping
-from gym_gridnav.planners.mapf.board import Board
+from gym_gridnav.planners.mapf.board import WAIT, Board
 from gym_gridnav.planners.mapf.budget import Budget
 from gym_gridnav.planners.mapf.incumbent import Aim, Incumbent, costs_of
 from gym_gridnav.planners.mapf.lacam import STEPS_PER_ITERATION, first_solution
 from gym_gridnav.planners.mapf.lifelong import LifelongPlanner
 from gym_gridnav.planners.mapf.lns import Replanner
-from gym_gridnav.planners.mapf.pibt import WAIT, Traffic
+from gym_gridnav.planners.mapf.pibt import Traffic
 from gym_gridnav.planners.mapf.refinement import Refinement
 from gym_gridnav.sim.mapf import actions
 from gym_gridnav.sim.mapf.config import STAY, VANISH, MAPFConfig
@@ -180,7 +180,7 @@ class LifelongTeam(Team):
 
     def _rescue(self, now: Moment) -> Array | None:
         """A plan that ends when the longest waiting agent arrives or, failing that, any."""
-        crossing = self.terrain.facts.item(0)[-1] + _FEW_STEPS
+        crossing = int(self.terrain.facts["reach"][0]) + _FEW_STEPS
         if now.t < self._next_search or now.waited.max() < crossing:
             return None
         present = np.flatnonzero(now.active)

@@ -13,6 +13,7 @@ from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.geometry import wrap
 from gym_gridnav.core.grid.distances import smooth_distances
 from gym_gridnav.core.jit.compiler import helper, kernel
+from gym_gridnav.core.jit.heap import pop, push
 from gym_gridnav.planners.robot.clearance import Surroundings, clearance
 from gym_gridnav.sim.robot.collision import is_on_map
 
@@ -93,9 +94,9 @@ def _search(
     most: int,
 ) -> Array | None:
     task = np.array([(*goal.pose, goal.reach, goal.turn, wheelbase, box, _guide_step(near))], _TASK)
-    nodes, heap = np.empty(most, _NODE), np.empty(most, np.int64)
+    nodes, heap = np.empty(most, _NODE), np.empty(most + 1, np.int64)
     room = max(0, clearance(near, start[0], start[1], start[2], COMFORT))
-    nodes[0], heap[0] = (*start, room, 1, _NONE, False), 0
+    nodes[0], heap[1] = (*start, room, 1, _NONE, False), 0
     search = _Search(task, guide, nodes, heap, np.zeros(8 * most, np.float32), np.ones(2, np.int64))
     end = _NONE
     while end == _NONE:
@@ -115,7 +116,8 @@ def _continue(near: Surroundings, search: _Search) -> int:
     for _ in range(_EXPANSIONS_PER_CALL):
         if search.counts[1] == 0 or search.counts[0] > len(search.nodes) - 2 * len(_ANGLES):
             break
-        index = _pop(search)
+        index = pop(search.heap, search.counts[1]) & 0xFFFFFFFF
+        search.counts[1] -= 1
         node = search.nodes[index]
         if node.is_end:
             return index
@@ -176,7 +178,7 @@ def _try_move(near: Surroundings, search: _Search, index: int, wheel: float) -> 
     estimate = math.hypot(
         max(0.0, to_go - task.reach / 2), task.wheelbase * max(0.0, off_course - task.turn / 2)
     )
-    _push(search, cost + _GREED * estimate)
+    _open(search, cost + _GREED * estimate)
 
     # Ending is a move too, which costs more the less of the tolerance it leaves for errors.
     dx, dy = x - task.x, y - task.y
@@ -184,7 +186,7 @@ def _try_move(near: Surroundings, search: _Search, index: int, wheel: float) -> 
     if used < 0.9 and dx * math.cos(task.theta) + dy * math.sin(task.theta) >= 0:
         end = search.nodes[search.counts[0]]
         end.parent, end.is_end = search.counts[0] - 1, True
-        _push(search, cost + 6 * max(0.0, used - 0.35) ** 2)
+        _open(search, cost + 6 * max(0.0, used - 0.35) ** 2)
 
 
 @helper
@@ -196,27 +198,8 @@ def _box(search: _Search, x: float, y: float, theta: float) -> int:
 
 
 @helper
-def _push(search: _Search, estimate: float) -> None:
+def _open(search: _Search, estimate: float) -> None:
     """Open the node in the first unused row."""
-    heap, counts = search.heap, search.counts
-    entry, slot = int(estimate * 1024) << 32 | counts[0], counts[1]
-    while slot and heap[(slot - 1) >> 1] > entry:
-        heap[slot], slot = heap[(slot - 1) >> 1], (slot - 1) >> 1
-    heap[slot] = entry
+    counts = search.counts
+    counts[1] = push(search.heap, counts[1], int(estimate * 1024) << 32 | counts[0])
     counts[0] += 1
-    counts[1] += 1
-
-
-@helper
-def _pop(search: _Search) -> int:
-    heap = search.heap
-    search.counts[1] -= 1
-    first, size, slot = heap[0], search.counts[1], 0
-    while 2 * slot + 1 < size:
-        child = 2 * slot + 1
-        child += child + 1 < size and heap[child + 1] < heap[child]
-        if heap[child] >= heap[size]:
-            break
-        heap[slot], slot = heap[child], child
-    heap[slot] = heap[size]
-    return first & 0xFFFFFFFF

@@ -4,19 +4,16 @@ In a lifelong task, shortest ways would keep a crowd queueing at the same few ga
 there, a step through the mouth of a gap pays a toll, which grows with the crowd.
 """
 
-import numpy as np
-
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.grid.dead_ends import peel
 from gym_gridnav.core.grid.distances import UNSEEN, flood
-from gym_gridnav.core.grid.moves import has, offset, opposite, pop_direction
+from gym_gridnav.core.grid.moves import count_exits, has, offset, opposite, pop_direction
 from gym_gridnav.core.grid.terrain import stride_of
 from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.sim.mapf.config import RESPAWN
 from gym_gridnav.sim.mapf.state import NOWHERE, World
 
 _FULL_TOLL = 25  # with an agent on every free cell
-_EXIT_COUNTS = np.array([exits.bit_count() for exits in range(16)])
 
 
 @helper
@@ -49,8 +46,8 @@ def _find_mouths(exits: Array, stride: int, mouths: Array) -> None:
     mouths[:] = 0
     for cell in range(len(exits)):
         narrow = way = 0
-        for direction in range(4 if _EXIT_COUNTS[exits[cell]] == 4 else 0):
-            if _EXIT_COUNTS[exits[cell + offset(direction, stride)]] == 2:
+        for direction in range(4 if count_exits(exits[cell]) == 4 else 0):
+            if count_exits(exits[cell + offset(direction, stride)]) == 2:
                 narrow, way = narrow + 1, direction
         if narrow == 1:
             mouths[cell] |= 1 << way

@@ -11,11 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_gridnav.core.arrays import Array, Record, record_type
-from gym_gridnav.core.grid.moves import has, offset
+from gym_gridnav.core.grid.moves import has
 from gym_gridnav.core.jit.compiler import helper, kernel
-from gym_gridnav.planners.mapf.board import NOBODY, NOWHERE, Board, distance_change, flow_at
+from gym_gridnav.planners.mapf.board import (
+    NOBODY,
+    NOWHERE,
+    WAIT,
+    Board,
+    delay_of,
+)
 from gym_gridnav.planners.mapf.incumbent import Aim, Finding
-from gym_gridnav.planners.mapf.pibt import WAIT, Traffic, claim
+from gym_gridnav.planners.mapf.pibt import Traffic, claim
 
 _MOST_STATES = 1 << 24
 _MOST_AGENTS = 10  # With more, a single state could have too many successors.
@@ -128,7 +134,8 @@ def _try_moves(board: Board, traffic: Traffic, search: _Search, parent: int, mov
         if move > WAIT + (cell == board.goals[agent] and not search.is_makespan):
             depth -= 1
         elif claim(board, traffic, following, agent, cell, min(move, WAIT)):
-            level = levels[depth] + (0 if search.is_makespan else _delay(board, agent, cell, move))
+            is_free = search.is_makespan or move == _SETTLE
+            level = levels[depth] + (0 if is_free else delay_of(board, agent, cell, move))
             if depth + 1 == movers:
                 tries += 8
                 _add(board, search, parent, movers, level)
@@ -136,14 +143,6 @@ def _try_moves(board: Board, traffic: Traffic, search: _Search, parent: int, mov
                 depth += 1
                 moves[depth], levels[depth] = -1, level
     return tries
-
-
-@helper
-def _delay(board: Board, agent: int, cell: int, move: int) -> int:
-    if move >= WAIT:
-        return int(move == WAIT)
-    target = cell + offset(move, board.stride)
-    return 1 + distance_change(board, agent, flow_at(board, agent, cell), target, move)
 
 
 @helper
