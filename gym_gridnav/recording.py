@@ -1,6 +1,5 @@
 """Animations of plans and of episodes."""
 
-import copy
 import functools
 import itertools
 import reprlib
@@ -19,22 +18,17 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.inline import data_url
 from gym_gridnav.envs.engine.base import NavigationEnv
-from gym_gridnav.envs.learned_actor import LearnedActor
+from gym_gridnav.envs.policies import Env, Policy, actor_for
 from gym_gridnav.io.files import PathLike, as_path
 from gym_gridnav.io.video import VideoWriter
 from gym_gridnav.io.writing import whole_file
-from gym_gridnav.planners.mapf.learned import LearnedPolicy
 from gym_gridnav.sim.mapf.review import PlanReview
 
 if TYPE_CHECKING:
     from gym_gridnav.render.renderer import Renderer
 
-Env: TypeAlias = gymnasium.Env[Any, Any]
-Policy: TypeAlias = str | Callable[[Any], Any]
 Progress: TypeAlias = Callable[[int, int], None]
 Size: TypeAlias = int | tuple[int, int] | None
-
-POLICIES = ("random", "expert", "learned")
 
 
 @dataclass(frozen=True)
@@ -236,20 +230,3 @@ def frame_source(env: Env, size: Size = None, caption: bool = True) -> Callable[
 
 def frame_rate(env: Env, fps: float | None) -> float:
     return (env.metadata.get("render_fps") or 5) if fps is None else fps
-
-
-def actor_for(env: Env, policy: Policy, seed: int | None) -> Callable[[Any], Any]:
-    """A policy as a function from the observation to the action."""
-    if isinstance(policy, LearnedPolicy) or policy == "learned":
-        learned = policy if isinstance(policy, LearnedPolicy) else LearnedPolicy()
-        return LearnedActor(env.unwrapped, learned.seeded(seed))
-    if callable(policy):
-        return policy
-    if checks.choice("policy", policy, POLICIES) == "random":
-        space = copy.deepcopy(env.action_space)
-        space.seed(seed)
-        return lambda _: space.sample()
-    if not env.has_wrapper_attr("expert_action"):
-        raise SettingError("this environment has no expert")
-    expert = env.get_wrapper_attr("expert_action")
-    return lambda _: expert()

@@ -17,7 +17,7 @@ from gym_gridnav.adapters.sb3_files import ADVICE, Layer, parts_of
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import FileFormatError, MissingExtraError
 from gym_gridnav.envs.engine.spaces import one_agents_view
-from gym_gridnav.recording import Env
+from gym_gridnav.envs.policies import Env
 from gym_gridnav.sim.mapf import intent
 from gym_gridnav.sim.mapf.observe import view_planes
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.io.figures import FIGURE_SUFFIXES
 from gym_gridnav.io.files import as_path
-from gym_gridnav.io.video import ANIMATION_SUFFIXES, FIGURE_SUFFIXES, PICTURE_SUFFIX
+from gym_gridnav.io.video import ANIMATION_SUFFIXES, PICTURE_SUFFIX
 from gym_gridnav.io.writing import check_writable, is_stream
 from gym_gridnav.io.yaml_files import YAML_SUFFIXES
 

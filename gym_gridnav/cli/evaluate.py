@@ -70,7 +70,7 @@ def evaluate(
     from gym_gridnav.cli.destinations import FIGURE, check_outputs
     from gym_gridnav.cli.settings import check_names, parse_settings
     from gym_gridnav.evaluation import sweep
-    from gym_gridnav.evaluation.plots import may_plot_to
+    from gym_gridnav.evaluation.plot_files import may_plot_to
     from gym_gridnav.io.files import expanded
 
     settings = parse_settings(context.args, lists=("env", "envs", "map", "maps", "k", "num_agents"))

@@ -17,7 +17,7 @@ def report(
     """Tabulate and plot the results of earlier sweeps, without running anything."""
     from gym_gridnav.cli.destinations import FIGURE, check_outputs
     from gym_gridnav.core.errors import SettingError
-    from gym_gridnav.evaluation.plots import may_plot_to
+    from gym_gridnav.evaluation.plot_files import may_plot_to
     from gym_gridnav.evaluation.report import load_report
     from gym_gridnav.io.files import expanded, files_read
 

@@ -15,6 +15,7 @@ from gym_gridnav.core.grid.distances import distances_from
 from gym_gridnav.core.grid.terrain import Terrain
 from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.mapf import MAPFEnv
+from gym_gridnav.envs.policies import Env, actor_for
 from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.digests import digest_of
 from gym_gridnav.evaluation.programs import Program
@@ -22,7 +23,6 @@ from gym_gridnav.evaluation.stopwatch import Times, stopwatch
 from gym_gridnav.evaluation.tasks import Task
 from gym_gridnav.planners.mapf import solver
 from gym_gridnav.planners.mapf.lacam import SOLVED
-from gym_gridnav.recording import Env, actor_for
 from gym_gridnav.sim.mapf.config import RESPAWN, MAPFConfig
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 from gym_gridnav.sim.mapf.problem.validate import validate_paths

@@ -14,12 +14,12 @@ import cloudpickle
 from gym_gridnav.adapters.sb3_models import Normalizer
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.envs.policies import POLICIES
 from gym_gridnav.evaluation.digests import name_of
 from gym_gridnav.evaluation.importing import import_users_object
 from gym_gridnav.evaluation.programs import Program
 from gym_gridnav.io.files import expanded, readable
 from gym_gridnav.planners.mapf.learned import LearnedPolicy, loaded
-from gym_gridnav.recording import POLICIES
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
 Planner = Callable[[MAPFInstance], Any]

@@ -1,18 +1,14 @@
 """The figure of a report, fit for a paper."""
 
 import itertools
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gym_gridnav.core.errors import SettingError
+from gym_gridnav.evaluation.plot_files import MARK
 from gym_gridnav.evaluation.published import CREDIT
 from gym_gridnav.evaluation.summaries import Summary, grouped
 from gym_gridnav.io.figures import save_figure
-from gym_gridnav.io.files import PathLike, as_path
-from gym_gridnav.io.video import FIGURE_SUFFIXES
 
-_MARK = {"Software": "gridnav evaluate"}
 _TITLES = {
     "success": "Success rate",
     "seconds": "Runtime (s)",
@@ -42,28 +38,11 @@ def label_of(row: Summary) -> str:
     return row["contestant"] + " (published)" * row.get("published", False)
 
 
-def checked_file(out: PathLike) -> Path:
-    if (file := as_path(out)).suffix.lower() not in FIGURE_SUFFIXES:
-        raise SettingError(f"cannot write {file}: a plot's name ends in .png, .svg or .pdf")
-    return file
-
-
-def may_plot_to(out: Path) -> bool:
-    """Whether nothing is there but, at most, an earlier sweep's plot."""
-    if not out.exists():
-        return True
-    from PIL.PngImagePlugin import PngImageFile
-
-    with suppress(OSError, SyntaxError, ValueError), PngImageFile(out) as picture:
-        return _MARK.items() <= picture.info.items()
-    return False
-
-
 def save(figure: Any, out: Path) -> None:
     import matplotlib
 
     with matplotlib.rc_context(_STYLE):
-        save_figure(out, figure, metadata=_MARK if out.suffix.lower() == ".png" else None)
+        save_figure(out, figure, metadata=MARK if out.suffix.lower() == ".png" else None)
 
 
 def draw(summary: list[Summary], published: list[Summary]) -> Any:

@@ -19,12 +19,11 @@ def kill_family(leader: psutil.Process) -> None:
     """End a process that leads its group, and all that it started."""
     descendants = []
     with suppress(psutil.Error):
-        descendants = leader.children(recursive=True)  # These may have left the group,
+        descendants = leader.children(recursive=True)
+    # Descendants may have left the group, and a group may hold processes without a parent.
     for process in (*descendants, leader):
         if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(
-                    process.pid, signal.SIGKILL
-                )  # and groups also have those without a parent.
+                os.killpg(process.pid, signal.SIGKILL)
         with suppress(psutil.Error):
             process.kill()

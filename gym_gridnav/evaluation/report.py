@@ -12,6 +12,7 @@ from gym_gridnav.core.errors import FileFormatError, SettingError
 from gym_gridnav.core.inline import data_url
 from gym_gridnav.evaluation import plots, stamps
 from gym_gridnav.evaluation.ledger import Ledger, Row, key_of
+from gym_gridnav.evaluation.plot_files import checked_file
 from gym_gridnav.evaluation.published import notes_on, published_beside
 from gym_gridnav.evaluation.summaries import Summary, grouped, summarize
 from gym_gridnav.io.files import PathLike, as_path, readable
@@ -64,7 +65,7 @@ class Report:
 
     def plot(self, out: PathLike | None = None) -> Any:
         """A Matplotlib figure of the results; also saved, if ``out`` is a .png, .svg or .pdf."""
-        file = None if out is None else plots.checked_file(out)
+        file = None if out is None else checked_file(out)
         figure = plots.draw(self.summary, self.published)
         if file is not None:
             plots.save(figure, file)

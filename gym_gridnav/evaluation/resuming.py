@@ -6,7 +6,7 @@ from pathlib import Path
 from gym_gridnav.core.errors import FileFormatError, SettingError
 from gym_gridnav.evaluation import first_stamps
 from gym_gridnav.evaluation.ledger import Ledger, Row, key_of
-from gym_gridnav.evaluation.plots import may_plot_to
+from gym_gridnav.evaluation.plot_files import may_plot_to
 from gym_gridnav.evaluation.stamps import Stamps
 
 

@@ -14,7 +14,7 @@ from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.grid.generators import GENERATORS
 from gym_gridnav.evaluation.contestants import Contestant, contestants_of
 from gym_gridnav.evaluation.ledger import Key, Ledger, locked
-from gym_gridnav.evaluation.plots import may_plot_to
+from gym_gridnav.evaluation.plot_files import may_plot_to
 from gym_gridnav.evaluation.pools import run_all, workers_at
 from gym_gridnav.evaluation.programs import Program
 from gym_gridnav.evaluation.report import Report

@@ -14,12 +14,12 @@ from gym_gridnav.envs.explorer import ExplorerEnv
 from gym_gridnav.envs.games.platformer import PlatformerEnv
 from gym_gridnav.envs.key_door import KeyDoorEnv
 from gym_gridnav.envs.mapf import MAPFEnv
+from gym_gridnav.envs.policies import Env
 from gym_gridnav.evaluation.contestants import Contestant
 from gym_gridnav.evaluation.importing import is_mapf
 from gym_gridnav.io.levels import read_sketch
 from gym_gridnav.io.lookup import read_grid
 from gym_gridnav.planners.mapf.learned import LearnedPolicy
-from gym_gridnav.recording import Env
 
 
 class Task(NamedTuple):

@@ -5,6 +5,8 @@ from typing import Any
 
 from gym_gridnav.io.writing import whole_file
 
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+
 _DPI, _MOST_PIXELS = 200, 6000
 _FONTS: Any = {"pdf.fonttype": 42}  # Publishers refuse the default, Type 3.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
-from gym_gridnav.core.errors import FileFormatError
+from gym_gridnav.core.errors import FileFormatError, NoPlanError
 from gym_gridnav.io.files import INTEGER, PathLike, checked_map_size
 from gym_gridnav.io.yaml_files import Fields, Items, read_yaml
 
@@ -49,7 +49,7 @@ def read_schedule(path: PathLike) -> list[Array]:
     """For each agent, rows of (time, row, col). Times start at 0, and skip only while it waits."""
     schedule = _field(path, read_yaml(path), "schedule", Fields)
     if not schedule:
-        raise FileFormatError(f"{path} holds no plan")
+        raise NoPlanError(f"{path} holds no plan")
     names = list(schedule)
     # Python's yaml.dump sorts keys as text, which puts agent10 before agent2.
     numbers = {name: int(match[1]) for name in names if (match := _NUMBERED_NAME.fullmatch(name))}

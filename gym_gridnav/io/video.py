@@ -20,7 +20,6 @@ from gym_gridnav.io.gif import gif_writer
 from gym_gridnav.io.writing import whole_file
 
 ANIMATION_SUFFIXES, PICTURE_SUFFIX = (".gif", ".mp4"), ".png"
-FIGURE_SUFFIXES = (PICTURE_SUFFIX, ".svg", ".pdf")
 
 
 class VideoWriter:

@@ -10,8 +10,8 @@ import pygame
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.envs.engine.keys import SPACE, Control
 from gym_gridnav.envs.explorer import ExplorerEnv
+from gym_gridnav.envs.policies import Env
 from gym_gridnav.play.game import Game, TeamGame
-from gym_gridnav.recording import Env
 
 
 class Binding(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.mapf import MAPFEnv
-from gym_gridnav.recording import Env
+from gym_gridnav.envs.policies import Env
 
 Callback: TypeAlias = Callable[[Any, Any, Any, float, bool, bool, dict[str, Any]], object]
 

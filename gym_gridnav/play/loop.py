@@ -13,12 +13,13 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import GridnavError, SettingError
 from gym_gridnav.envs.mapf import MAPFEnv
+from gym_gridnav.envs.policies import Env
 from gym_gridnav.io.files import PathLike
 from gym_gridnav.io.video import VideoWriter
 from gym_gridnav.play.bindings import Bindings
 from gym_gridnav.play.game import Callback, Game, TeamGame
 from gym_gridnav.play.pacing import REPEATS_PER_SECOND, RealTime, TurnBased
-from gym_gridnav.recording import Env, frame_rate, frame_source
+from gym_gridnav.recording import frame_rate, frame_source
 from gym_gridnav.render.panel import Panel
 from gym_gridnav.render.window import Window, has_display
 

@@ -145,6 +145,7 @@ def test_a_solver_gets_its_task_and_its_time_counts(workdir):
     ("script", "status", "error"),
     [
         ("printf 'solved=0\\nsolution=\\n' > $0", "unsolved", None),
+        ("echo 'schedule: {}' > $0", "unsolved", None),
         ("echo 'no licence' >&2; exit 3", "failed", "ended with status 3: no licence"),
         ("echo nonsense > $0", "failed", "the solver's plan, line 1"),
         ("echo '0:(0,0),(3,0)' > $0", "invalid", "not at its goal"),
