@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 
+from examples import sokoban  # noqa: F401
 from gym_gridnav import LearnedPolicy, envs, evaluate
 from gym_gridnav.core.plain import Plain, adding
 from gym_gridnav.io import load_instance, load_level, load_paths, load_task
@@ -60,18 +61,18 @@ def test_a_state_goes_on_as_it_did(file):
 def test_a_lifelong_task_and_a_dataset():
     import minari
 
-    task = load_task(STORED / "unreleased" / "task.json")
+    task = load_task(STORED / "0.3.0" / "task.json")
     assert [own.tolist() for own in task["goal_sequences"]] == [[[0, 3], [0, 0]], [[1, 1]]]
-    dataset = minari.MinariDataset(STORED / "unreleased" / "dataset")
+    dataset = minari.MinariDataset(STORED / "0.3.0" / "dataset")
     env, episode = dataset.recover_environment(), dataset[0]
     assert env.reset(seed=0)[1]["level"] == episode.infos["level"][0]
     assert [env.step(action)[1] for action in episode.actions] == episode.rewards.tolist() != []
 
 
 def test_a_learned_policy_and_a_sweep_with_contestants(tmp_path):
-    ((weight, bias),) = LearnedPolicy(STORED / "unreleased" / "policy.npz").layers
+    ((weight, bias),) = LearnedPolicy(STORED / "0.3.0" / "policy.npz").layers
     assert (weight[2, 0], weight.sum(), bias.tolist()) == (0.5, 0.5, [0, 99, 0, 0, 0])
-    out = shutil.copy(stored := STORED / "unreleased" / "sweep-2.csv", tmp_path)
+    out = shutil.copy(stored := STORED / "0.3.0" / "sweep-2.csv", tmp_path)
     report = evaluate("expert", envs="Maze", seeds=2, settings={"height_range": 3}, out=out)
     assert [row["return"] for row in report.episodes] == [0.95, 1.0]
     assert (tmp_path / "sweep-2.csv").read_text() == stored.read_text()
@@ -92,8 +93,9 @@ def test_a_robots_environment_keeps_the_rules_that_it_was_stored_with():
         assert (steps[-1][2], steps[-1][4]["is_success"]) == (True, stored["is_success"])
 
 
-def test_a_state_that_does_not_name_its_game_is_judged_by_its_contents(release):
-    stored = json.loads((release / "state-beacon.json").read_text())
+@pytest.mark.parametrize("early", ["0.1.0", "0.2.0"])
+def test_a_state_that_does_not_name_its_game_is_judged_by_its_contents(early):
+    stored = json.loads((STORED / early / "state-beacon.json").read_text())
     with pytest.raises(ValueError, match="lacks FreewayEnv's countdowns"):
         envs.FreewayEnv(size=6).set_state(envs.GameState.deserialize(stored["state"]))
 
