@@ -5,7 +5,7 @@ from gym_gridnav.core.grid.growing_tree import grow_maze
 from gym_gridnav.core.grid.moves import COL_STEP, DOWN, RIGHT, ROW_STEP, has
 from gym_gridnav.core.grid.terrain import Terrain, interior, survey
 from gym_gridnav.core.jit.compiler import helper, kernel
-from gym_gridnav.core.jit.random import draw_below, draw_between
+from gym_gridnav.core.jit.random import draw_below, draw_between, shuffle_range
 
 GENERATORS = ("empty", "random", "rooms", "maze", "warehouse", "corridors")
 _EMPTY, _RANDOM, _ROOMS, _MAZE, _WAREHOUSE, _CORRIDORS = range(len(GENERATORS))
@@ -116,10 +116,7 @@ def _build_corridors(grid: Array, density: float, rng: Array, posts: Array) -> N
     rows, cols = grid.shape
     across, obstacles = (cols - 1) // 2, 0
     count = (rows - 1) // 2 * across
-    for post in range(count):
-        other = draw_below(rng, post + 1)
-        posts[post] = posts[other]
-        posts[other] = post
+    shuffle_range(rng, posts, count)
     for post in posts[:count]:
         row, col, way = 1 + post // across * 2, 1 + post % across * 2, draw_below(rng, 4)
         if grid[row, col] or obstacles >= density * grid.size:

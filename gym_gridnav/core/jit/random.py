@@ -72,3 +72,12 @@ def draw_normal(rng: Array, variance: float) -> float:
         return 0.0
     radius = math.sqrt(-2 * variance * math.log(1 - draw_uniform(rng)))
     return radius * math.cos(math.tau * draw_uniform(rng))
+
+
+@helper
+def shuffle_range(rng: Array, out: Array, count: int) -> None:
+    """Fill the start of ``out`` with 0 to ``count - 1`` in a random order."""
+    for index in range(count):
+        other = draw_below(rng, index + 1)
+        out[index] = out[other]
+        out[other] = index

@@ -2,7 +2,6 @@
 
 from typing import TypeAlias
 
-from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.core.jit.intrinsics import unsigned
 from gym_gridnav.core.jit.random import draw_below
@@ -124,12 +123,3 @@ def draw_colour(world: World) -> int:
 def draw_other(world: World, bound: int, taken: int) -> int:
     """An integer below ``bound`` that is not ``taken``."""
     return (taken + 1 + draw_below(world.rng, bound - 1)) % bound
-
-
-@helper
-def shuffle_range(rng: Array, out: Array, count: int) -> None:
-    """Fill the start of ``out`` with 0 to ``count - 1`` in a random order."""
-    for index in range(count):
-        other = draw_below(rng, index + 1)
-        out[index] = out[other]
-        out[other] = index

@@ -2,7 +2,7 @@
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.jit.compiler import helper
-from gym_gridnav.core.jit.random import draw_below, draw_between
+from gym_gridnav.core.jit.random import draw_below, draw_between, shuffle_range
 from gym_gridnav.sim.minigrid.cells import CLOSED, DOOR, GOAL, KEY, LOCKED, WALL, YELLOW, thing
 from gym_gridnav.sim.minigrid.levels import building as b
 from gym_gridnav.sim.minigrid.levels.building import NUM_COLOURS, Rectangle
@@ -34,7 +34,7 @@ def locked_room(world: World) -> None:
     b.clear_within_walls(world)
     b.column(world, west, 0, size, WALL)
     b.column(world, east, 0, size, WALL)
-    b.shuffle_range(world.rng, colours, NUM_COLOURS)
+    shuffle_range(world.rng, colours, NUM_COLOURS)
     locked = draw_below(world.rng, 6)
     with_key = b.draw_other(world, 6, locked)
     for room in range(6):

@@ -4,7 +4,7 @@ An object's number is ``6 × (kind - KEY) + colour``. Missions are listed in tha
 """
 
 from gym_gridnav.core.jit.compiler import helper
-from gym_gridnav.core.jit.random import draw_below, draw_between
+from gym_gridnav.core.jit.random import draw_below, draw_between, shuffle_range
 from gym_gridnav.sim.minigrid.cells import BLUE, CLOSED, DOOR, KEY, RED, WANTED, thing
 from gym_gridnav.sim.minigrid.levels import building as b
 from gym_gridnav.sim.minigrid.levels.building import NUM_COLOURS
@@ -39,7 +39,7 @@ def distinct_objects(world: World) -> None:
     count, keeps_apart = world.settings.count, world.settings.aim == PUT_NEAR
     numbers, places = world.scratch, world.scratch[NUM_OBJECTS:]
     b.clear_within_walls(world)
-    b.shuffle_range(world.rng, numbers, NUM_OBJECTS)
+    shuffle_range(world.rng, numbers, NUM_OBJECTS)
     placed = 0
     while placed < count:
         places[placed] = cell = b.draw_free(world, b.whole(world))
@@ -66,7 +66,7 @@ def go_to_door(world: World) -> None:
     width, height = draw_between(rng, 5, size), draw_between(rng, 5, size)
     b.clear(world)
     b.enclose(world, (0, 0, width, height))
-    b.shuffle_range(rng, colours, NUM_COLOURS)
+    shuffle_range(rng, colours, NUM_COLOURS)
     wanted = draw_below(rng, 4)
     for wall in range(4):
         door = thing(DOOR, int(colours[wall])) | CLOSED | WANTED * (wall == wanted)

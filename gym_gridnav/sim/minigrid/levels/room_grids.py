@@ -3,7 +3,7 @@
 from typing import TypeAlias
 
 from gym_gridnav.core.jit.compiler import helper
-from gym_gridnav.core.jit.random import draw_below, draw_between
+from gym_gridnav.core.jit.random import draw_below, draw_between, shuffle_range
 from gym_gridnav.sim.minigrid import cells as c
 from gym_gridnav.sim.minigrid.cells import CLOSED, DOOR, EMPTY, KEY, LOCKED, WALL, WANTED, thing
 from gym_gridnav.sim.minigrid.levels import building as b
@@ -47,7 +47,7 @@ def obstructed_maze(world: World) -> None:
     """Side rooms around a hall, each with locked doors to two corners, and their keys."""
     settings, colours = world.settings, world.scratch
     _lay_out(world)
-    b.shuffle_range(world.rng, colours, b.NUM_COLOURS)
+    shuffle_range(world.rng, colours, b.NUM_COLOURS)
     for way in range(settings.count):
         side = _next_room((1, 1), way)
         _add_door(world, (1, 1), way, int(colours[way]), CLOSED)

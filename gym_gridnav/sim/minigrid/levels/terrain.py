@@ -1,7 +1,7 @@
 """Levels in which the agent only has to walk."""
 
 from gym_gridnav.core.jit.compiler import helper
-from gym_gridnav.core.jit.random import draw_below, draw_between
+from gym_gridnav.core.jit.random import draw_below, draw_between, shuffle_range
 from gym_gridnav.sim.minigrid.cells import BALL, BLUE, EMPTY, GOAL, GREEN, KEY, LAVA, WALL, thing
 from gym_gridnav.sim.minigrid.levels import building as b
 from gym_gridnav.sim.minigrid.state import ANYWHERE, World, cell_at, offset
@@ -49,7 +49,7 @@ def crossing(world: World) -> None:
     _corner_to_corner(world)
     settings, rng, order = world.settings, world.rng, world.scratch
     size, places = settings.width, (settings.width - 3) // 2
-    b.shuffle_range(rng, order, 2 * places)
+    shuffle_range(rng, order, 2 * places)
     columns = 0
     for river in order[: settings.count]:
         if river < places:
