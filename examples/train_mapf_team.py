@@ -7,6 +7,7 @@ import argparse
 import itertools
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
@@ -27,10 +28,31 @@ MAPS = [
     WAREHOUSES[-1],
 ]
 LIFELONG_MAPS = [*WAREHOUSES, *MAPS[::3], ("rooms", 19, None), ("rooms", 24, None)]
-CLONING, DAGGER = 0.01, 0.05  # the share of the time at which each ends
+MAZES = list(itertools.product(["corridors"], [15, 17, 19], [0.3, 1]))
+CLONING, DAGGER = 0.008, 0.04  # the share of the time at which each ends
 STEPS, BATCH = 32, 1024  # of a round of play, and of an update
-RATE, DISCOUNT, TRACE, CLIP, ENTROPY = 1.3e-3, 0.96, 0.75, 0.2, 0.04
+RATE, CLIP, ENTROPY = 1.3e-3, 0.2, 0.04
 FELLOWSHIP = torch.tensor([1, 1, 1, 0.6, 0.3, 0])  # what another's advantage counts, by distance
+
+
+class Stage(NamedTuple):
+    """A stage of PPO, from one share of the time to another."""
+
+    start: float
+    end: float
+    maps: list
+    max_steps: int
+    discount: float
+    trace: float
+    rate: float
+
+
+STAGES = [
+    # A short horizon learns quickly, but leaves the last agents pushing each other to and fro.
+    Stage(DAGGER, 0.8, MAPS, max_steps=128, discount=0.96, trace=0.75, rate=RATE),
+    # A long one shows that it pays to back out of a corridor.
+    Stage(0.8, 1, MAPS + 2 * MAZES, max_steps=384, discount=0.98, trace=0.9, rate=RATE / 2),
+]
 
 
 class Network(nn.Module):
@@ -114,7 +136,7 @@ def with_neighbours(advantages, infos):
     return (shares @ advantages.view(-1, AGENTS, 1)).flatten()
 
 
-def rounds(network, envs, outcomes):
+def rounds(network, envs, stage, outcomes):
     """The samples of each round of play. Each episode's success is added to ``outcomes``."""
     views, infos = envs.reset()
     has_ended = np.zeros(envs.num_envs, bool)  # For those, the next step only resets.
@@ -128,8 +150,9 @@ def rounds(network, envs, outcomes):
             outcomes.extend(won[has_ended][::AGENTS])
         samples, advantage, next_value = [], 0, network.act(views)[2]
         for seen, facts, is_real, rewards, choices, logs, values in reversed(steps):
-            surprise = rewards + DISCOUNT * next_value - values
-            advantage, next_value = is_real * (surprise + DISCOUNT * TRACE * advantage), values
+            surprise = rewards + stage.discount * next_value - values
+            advantage = is_real * (surprise + stage.discount * stage.trace * advantage)
+            next_value = values
             shared = with_neighbours(advantage, facts)
             kept = is_real & torch.from_numpy(IntentViews(seen).is_busy)
             sample = torch.from_numpy(seen), choices, logs, shared, values + advantage
@@ -137,8 +160,8 @@ def rounds(network, envs, outcomes):
         yield map(torch.cat, zip(*samples, strict=True))
 
 
-def reinforce(network, samples, left):
-    """One pass of PPO. The rate and the entropy bonus fall with the share of time that is left."""
+def reinforce(network, samples, rate, left):
+    """One pass of PPO. The rate and the entropy bonus fall to 0 over each stage."""
     views, choices, old_logs, advantages, returns = samples
     advantages = (advantages - advantages.mean()) / advantages.std()
     # Small advantages teach little, so only some of them are used, and those count for more.
@@ -151,7 +174,7 @@ def reinforce(network, samples, left):
         gain = torch.min(ratios * advantages[rows], clipped * advantages[rows])
         entropy = -(logs.exp() * logs).sum(1)
         loss = 0.1 * (values - returns[rows]) ** 2 - gain - ENTROPY * left * entropy
-        network.descend((loss / odds[rows]).sum() / (1 / odds[rows]).sum(), RATE * left)
+        network.descend((loss / odds[rows]).sum() / (1 / odds[rows]).sum(), rate * left)
 
 
 def batch(maps, teams, threads, minutes, **settings):
@@ -166,6 +189,21 @@ def batch(maps, teams, threads, minutes, **settings):
     return envs
 
 
+def play(network, stage, threads, minutes, is_broad, outcomes):
+    """Rounds without end. If broad, three in seven are under "block", or lifelong, or both."""
+    limit = {"max_steps": stage.max_steps}
+    sources = [rounds(network, batch(stage.maps, 64, threads, minutes, **limit), stage, outcomes)]
+    if is_broad:
+        endless = {"max_steps": 256, "on_goal": "respawn"}
+        for envs in (
+            batch(stage.maps, 64, threads, minutes / 4, **limit, collisions="block"),
+            batch(LIFELONG_MAPS, 32, threads, minutes / 4, **endless),
+            batch(LIFELONG_MAPS, 32, threads, minutes / 4, **endless, collisions="block"),
+        ):
+            sources += [rounds(network, envs, stage, []), sources[0]]
+    return map(next, itertools.cycle(sources))
+
+
 def train(minutes, width, threads, is_broad, show):
     """The policy, and the success of its training episodes against the minutes."""
     start = time.perf_counter()
@@ -178,22 +216,15 @@ def train(minutes, width, threads, is_broad, show):
     lessons = batch(MAPS, 32, threads, DAGGER * minutes, max_steps=512)
     network, outcomes, curve = Network(lessons.single_observation_space, width), [], {}
     imitate(network, lessons, progress)
-    sources = [rounds(network, batch(MAPS, 64, threads, minutes, max_steps=128), outcomes)]
-    if is_broad:
-        endless = {"max_steps": 256, "on_goal": "respawn"}
-        for envs in (
-            batch(MAPS, 64, threads, minutes / 4, max_steps=128, collisions="block"),
-            batch(LIFELONG_MAPS, 32, threads, minutes / 4, **endless),
-            batch(LIFELONG_MAPS, 32, threads, minutes / 4, **endless, collisions="block"),
-        ):
-            sources += [rounds(network, envs, []), sources[0]]
-    for source in itertools.cycle(sources):
-        if (done := progress()) >= 1:
-            break
-        reinforce(network, next(source), left=(1 - done) / (1 - DAGGER))
-        if len(outcomes) >= 500:
-            curve[done * minutes] = np.mean(outcomes)
-            outcomes.clear()
+    for stage in STAGES:
+        share = stage.end - stage.start
+        for samples in play(network, stage, threads, share * minutes, is_broad, outcomes):
+            if (done := progress()) >= stage.end:
+                break
+            reinforce(network, samples, stage.rate, left=(stage.end - done) / share)
+            if len(outcomes) >= 500:
+                curve[done * minutes] = np.mean(outcomes)
+                outcomes.clear()
     return network.policy(), curve
 
 
@@ -218,6 +249,7 @@ def main():
     axes = figure.subplots()
     axes.axvspan(0, DAGGER * options.minutes, color="0.9", label="imitation")
     axes.plot(list(curve), list(curve.values()), label="PPO")
+    axes.axvline(STAGES[1].start * options.minutes, color="0.6", ls=":", label="longer episodes")
     axes.set(xlabel="minutes", ylabel=f"success of {AGENTS} agents in training", ylim=(0, 1))
     axes.legend(loc="lower right")
     figure.savefig(options.out.with_suffix(".png"), dpi=120)

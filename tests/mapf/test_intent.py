@@ -202,9 +202,10 @@ def test_choices_and_actions_undo_each_other():
         assert np.array_equal(views.allowed[:, choice], env.action_masks()[range(40), actions])
 
 
-def test_the_packaged_policy_is_small_and_solves_crowded_corridors():
+@pytest.mark.parametrize("collisions", ["priority", "block"])
+def test_the_packaged_policy_is_small_and_solves_crowded_corridors(collisions):
     assert (Path(gym_gridnav.__file__).parent / "planners/mapf/learned.npz").stat().st_size < 10**6
-    rules = {"observation": "intent", "collisions": "priority", "max_steps": 128}
+    rules = {"observation": "intent", "collisions": collisions, "max_steps": 128}
     envs = gymnasium.make_vec(
         "gridnav/MAPF-v0", 20, map="corridors", size=21, num_agents=32, **rules
     )
