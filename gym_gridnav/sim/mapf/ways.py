@@ -25,10 +25,11 @@ def toll_of(world: World) -> int:
 @helper
 def update_distances(world: World) -> None:
     exits, stride, queue = world.terrain.exits, stride_of(world.terrain), world.scratch.queue
+    toll = toll_of(world)
     if world.agents[0].flow_goal == NOWHERE:  # The map is new.
         peel(exits, stride, world.intent.ways, queue)
-        _find_mouths(exits, stride, world.intent.mouths)
-    toll = toll_of(world)
+        if toll:
+            _find_mouths(exits, stride, world.intent.mouths)
     for index in range(len(world.agents)):
         agent, distances = world.agents[index], world.intent.distances[index]
         if agent.flow_goal != agent.goal:
