@@ -175,8 +175,8 @@ def record(
     Args:
         env: one of ours, or any with ``render_mode="rgb_array"``.
         out: a .gif or .mp4 to write. Without one, the GIF is kept in memory.
-        policy: ``"random"``, ``"expert"``, ``"learned"`` (for MAPF), or a function of the
-            observation.
+        policy: ``"random"``, ``"expert"``, ``"learned"`` or a ``.npz`` (for MAPF),
+            or a function of the observation.
         steps: stop after so many, if the episode has not ended.
         seed: for the reset, and for the policy's draws.
         fps: frames per second; by default the environment's.

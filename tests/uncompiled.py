@@ -1,5 +1,6 @@
 """Prints what the kernels give on small inputs, to compare compiled and uncompiled runs."""
 
+import functools
 import json
 import sys
 import tempfile
@@ -7,6 +8,8 @@ import warnings
 from pathlib import Path
 
 import gymnasium
+import numba
+import numpy as np
 
 import gym_gridnav
 from examples import sokoban  # noqa: F401
@@ -16,6 +19,7 @@ ROBOT = {"resolution": 0.25, "path_delta": 0.5, "observation": "state", "max_ste
 GAMES = [
     ("gridnav/MAPF-v0", {"size": 6, "num_agents": 5, "observation": "guided", "obs_radius": 1}),
     ("gridnav/MAPF-v0", {"map": "maze", "size": 7, "motion": 8, "on_goal": "vanish"}),
+    ("gridnav/MAPF-v0", {"map": [[0] * 300], "num_agents": 1, "max_steps": 2}),  # Past a byte.
     ("gridnav/LifelongMAPF-v0", {"map": "rooms", "size": 8, "collisions": "priority"}),
     (
         "gridnav/MAPF-v0",
@@ -65,6 +69,17 @@ def plan():
         return paths, gym_gridnav.validate_paths(grid, paths[::2]), scen.read_text()
 
 
+@functools.wraps(np.empty)
+def dirty(*arguments, **options):
+    """``np.empty`` at its worst, so that no result depends on what the memory held."""
+    array = dirty.__wrapped__(*arguments, **options)
+    if not array.dtype.hasobject:
+        array.reshape(-1, order="A").view(np.uint8)[:] = 255
+    return array
+
+
 if __name__ == "__main__":
     warnings.simplefilter("error")
+    if numba.config.DISABLE_JIT:
+        np.empty = dirty
     json.dump([*(play(*game) for game in GAMES), plan()], sys.stdout, default=lambda x: x.tolist())

@@ -9,7 +9,7 @@ import gymnasium
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.envs.learned_actor import LearnedActor
-from gym_gridnav.planners.mapf.learned import LearnedPolicy
+from gym_gridnav.planners.mapf.learned import LearnedPolicy, loaded
 
 Env: TypeAlias = gymnasium.Env[Any, Any]
 Policy: TypeAlias = str | Callable[[Any], Any]
@@ -19,9 +19,9 @@ POLICIES = ("random", "expert", "learned")
 
 def actor_for(env: Env, policy: Policy, seed: int | None) -> Callable[[Any], Any]:
     """A policy as a function from the observation to the action."""
-    if isinstance(policy, LearnedPolicy) or policy == "learned":
-        learned = policy if isinstance(policy, LearnedPolicy) else LearnedPolicy()
-        return LearnedActor(env.unwrapped, learned.seeded(seed))
+    policy = loaded(policy)
+    if isinstance(policy, LearnedPolicy):
+        return LearnedActor(env.unwrapped, policy.seeded(seed))
     if callable(policy):
         return policy
     if checks.choice("policy", policy, POLICIES) == "random":

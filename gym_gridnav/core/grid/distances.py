@@ -90,7 +90,7 @@ def fill_flow(
     for direction in range(directions):
         there, bit = levels[first + offset(direction, stride) :], np.uint8(1 << direction)
         for i in range(len(here)):
-            found[i] |= bit * (np.uint8(there[i] + 1) == here[i])
+            found[i] |= bit * (np.uint8(there[i] + 1 & 255) == here[i])
     for cell in queue[:reached]:
         flow[cell if columns is None else columns[cell]] = nearer[cell] & exits[cell]
 

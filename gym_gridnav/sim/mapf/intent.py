@@ -15,7 +15,7 @@ from gym_gridnav.core.grid.distances import UNSEEN
 from gym_gridnav.core.grid.moves import DOWN, LEFT, RIGHT, UP, has, offset, row_and_col
 from gym_gridnav.core.grid.terrain import stride_of
 from gym_gridnav.core.jit.compiler import helper
-from gym_gridnav.core.jit.intrinsics import flat, unsigned
+from gym_gridnav.core.jit.intrinsics import flat, lowest_bit, unsigned
 from gym_gridnav.sim.mapf import rules
 from gym_gridnav.sim.mapf.state import NOBODY, UNKNOWN, World
 from gym_gridnav.sim.mapf.ways import toll_of, update_distances
@@ -35,6 +35,7 @@ def _ring(radius: int) -> list[tuple[int, int]]:
 # Steps ahead and to the right: the agent's own cell, and then each ring, clockwise from ahead.
 CELLS = np.array([(0, 0), *itertools.chain(*map(_ring, range(1, RADIUS + 1)))])
 _ALL, _NEAR = len(CELLS), 13
+_APART = np.abs(CELLS[:, None] - CELLS[:_NEAR]).sum(2)  # in rows and columns
 
 _BLOCKS = {  # the size, and the lowest and highest value
     "actions": (5, 0, 4),
@@ -116,23 +117,28 @@ def observe(world: World, observation: tuple[Array]) -> None:
 
 @helper
 def _fill_view(world: World, index: int, toll: int, view: Array) -> None:
-    agent, own = world.agents[index], world.intent.whereabouts[index]
+    # These are read once, since for all the compiler knows, any write to the view changes them.
+    own = world.intent.whereabouts[index]
+    centre, distance, turn = world.agents[index].cell, own.distance, _turn_for(own.prefers)
     distances, blocked = world.intent.distances[index], flat(world.terrain.blocked)
-    turn = _turn_for(own.prefers)
-    around = world.scratch.around[turn]
+    around, traffic = world.scratch.around[turn], world.scratch.traffic
     for side in range(4):
         view[_ACTIONS + 1 + side] = 1 + _CLOCKWISE[(turn + side) & 3]
+    occupied = 0  # A bit for each place, which spares a branch that nobody could predict.
     for place in range(_ALL):
-        cell = unsigned(agent.cell + around[place])
-        view[_BLOCKED + place] = blocked[cell]
-        view[_RISE + place] = _rise(distances[cell], own.distance) * (1 - blocked[cell])
-        if place < _NEAR:
-            view[_DEAD_END + place] = world.intent.ways[cell] == 1
-        other = world.scratch.traffic[cell].claimant if place else index
-        if other != NOBODY:
-            _put_agent(world, other, place, turn, view)
-            if place:
-                _put_relation(world, index, other, place, around, toll, view)
+        cell = unsigned(centre + around[place])
+        view[_BLOCKED + place] = is_blocked = blocked[cell]
+        view[_RISE + place] = _rise(distances[cell], distance) * (1 - is_blocked)
+        occupied |= (traffic[cell].claimant != NOBODY) << place
+    for place in range(_NEAR):
+        view[_DEAD_END + place] = world.intent.ways[unsigned(centre + around[place])] == 1
+    _put_agent(world, index, 0, turn, view)
+    occupied &= ~1
+    while occupied:
+        place, occupied = unsigned(lowest_bit(occupied)), occupied & occupied - 1
+        other = unsigned(traffic[unsigned(centre + around[place])].claimant)
+        _put_agent(world, other, place, turn, view)
+        _put_relation(world, index, other, place, around, toll, view)
 
 
 @helper
@@ -186,9 +192,9 @@ def _put_relation(
         return
     view[_IN_ITS_WAY + place] = mine[it.cell] + its[me.goal] == its_way
     view[_IN_MY_WAY + place] = its[me.cell] + mine[it.goal] == my_way
+    cell = me.cell
     for near in range(_NEAR if its_way else 0):
-        steps = abs(CELLS[near, 0] - CELLS[place, 0]) + abs(CELLS[near, 1] - CELLS[place, 1])
-        there = its[unsigned(me.cell + around[near])]
+        steps, there = _APART[place, near], its[unsigned(cell + around[near])]
         paid = its_way - steps - there
         is_direct = (paid == 0) | (paid == toll) | (paid == 2 * toll)
         is_on_its_way = is_direct & (there != UNSEEN) & (steps > 0)
