@@ -7,6 +7,10 @@ OLDEST_GYMNASIUM := gymnasium==1.2.0
 NOT_OF_GYMNASIUM := expert or trains or copies or commands or tutorial or site_builds or drawn_again \
 	or ppo_learns or stock_one and AisleTurn
 
+# Packages are installed without bytecode. Unless Python may keep it, every new process of the
+# tests would compile PyTorch again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-plain test-checked test-install test-ray lint bench gallery docs
 
 demo: .venv/installed
