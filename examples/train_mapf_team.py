@@ -47,12 +47,10 @@ class Stage(NamedTuple):
     rate: float
 
 
-STAGES = [
-    # A short horizon learns quickly, but leaves the last agents pushing each other to and fro.
-    Stage(DAGGER, 0.8, MAPS, max_steps=128, discount=0.96, trace=0.75, rate=RATE),
-    # A long one shows that it pays to back out of a corridor.
-    Stage(0.8, 1, MAPS + 2 * MAZES, max_steps=384, discount=0.98, trace=0.9, rate=RATE / 2),
-]
+# A short horizon learns quickly, but leaves the last agents pushing each other to and fro.
+QUICK = Stage(DAGGER, 1, MAPS, max_steps=128, discount=0.96, trace=0.75, rate=RATE)
+# A long one shows that it pays to back out of a corridor. Only a long run gains from it.
+PATIENT = Stage(0.8, 1, MAPS + 2 * MAZES, max_steps=384, discount=0.98, trace=0.9, rate=RATE / 2)
 
 
 class Network(nn.Module):
@@ -216,7 +214,7 @@ def train(minutes, width, threads, is_broad, show):
     lessons = batch(MAPS, 32, threads, DAGGER * minutes, max_steps=512)
     network, outcomes, curve = Network(lessons.single_observation_space, width), [], {}
     imitate(network, lessons, progress)
-    for stage in STAGES:
+    for stage in [QUICK._replace(end=PATIENT.start), PATIENT] if is_broad else [QUICK]:
         share = stage.end - stage.start
         for samples in play(network, stage, threads, share * minutes, is_broad, outcomes):
             if (done := progress()) >= stage.end:
@@ -232,7 +230,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=15)
     parser.add_argument("--width", type=int, default=160, help="of the hidden layers")
-    parser.add_argument("--broad", action="store_true", help="also lifelong, and under 'block'")
+    parser.add_argument("--broad", action="store_true", help="a long run's recipe, for all tasks")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, default=Path("results/team.npz"))
@@ -249,7 +247,6 @@ def main():
     axes = figure.subplots()
     axes.axvspan(0, DAGGER * options.minutes, color="0.9", label="imitation")
     axes.plot(list(curve), list(curve.values()), label="PPO")
-    axes.axvline(STAGES[1].start * options.minutes, color="0.6", ls=":", label="longer episodes")
     axes.set(xlabel="minutes", ylabel=f"success of {AGENTS} agents in training", ylim=(0, 1))
     axes.legend(loc="lower right")
     figure.savefig(options.out.with_suffix(".png"), dpi=120)

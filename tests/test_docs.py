@@ -6,7 +6,7 @@ import itertools
 import re
 import runpy
 import sys
-import time
+from unittest.mock import Mock
 
 import gymnasium
 import pytest
@@ -205,9 +205,16 @@ def test_ppo_learns_and_follows_a_curriculum(example, workdir, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_team_trains_for_a_moment_and_its_policy_plays(example, gridnav, monkeypatch):
-    monkeypatch.setattr(time, "perf_counter", itertools.count(step=0.04).__next__)
-    example("train_mapf_team.py", "--minutes", "0.005", "--width", "8", "--broad")
+def test_a_team_trains_for_a_moment_and_its_policy_plays(gridnav, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples")
+    script = importlib.import_module("train_mapf_team")
+    # The script's own clock shows these shares of its time: one round of every stage.
+    seconds = (0.3 * share for share in [0, 0, 0.01, 0.1, 0.2, 0.85, 0.9, 1.1])
+    monkeypatch.setattr(script, "time", Mock(perf_counter=seconds.__next__))
+    monkeypatch.setattr(script, "reinforce", Mock(wraps=script.reinforce))
+    monkeypatch.setattr(sys, "argv", ["train", "--minutes", "0.005", "--width", "8", "--broad"])
+    script.main()
+    assert script.reinforce.call_count == 2
     assert gridnav("rollout --policy results/team.npz --steps 2")[0] == 0
 
 

@@ -227,6 +227,15 @@ def test_the_policy_plays_alike_whatever_the_environment_observes(workdir, on_go
     assert env.state.goals_reached.sum() > 6
 
 
+def test_a_recording_takes_a_policy_file(workdir):
+    LearnedPolicy(BLANK).save("blank.npz")
+    ends = []
+    for policy in ("blank.npz", LearnedPolicy(BLANK, seed=1)):
+        record(env := MAPFEnv(size=9), "a.gif", policy, steps=5, seed=1)
+        ends.append(env.state.pos.tolist())
+    assert ends[0] == ends[1]
+
+
 def test_sweeps_and_rollouts_take_the_packaged_policy_or_a_file(gridnav, in_process):
     LearnedPolicy(BLANK).save("blank.npz")
     sweep = {"seeds": 3, "settings": {"size": 9}, "out": "a.csv"}
