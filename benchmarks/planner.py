@@ -64,10 +64,12 @@ UNSEEN_CASES = [  # No setting of ours was chosen on these maps.
     ("maze-32-32-4", "random-2", 200),
     ("empty-48-48", "random-2", 1000),
     ("lt_gallowstemplar_n", "random-2", 1000),
-    ("warehouse-20-40-10-2-1", "random-2", 1000),
-    ("w_woundedcoast", "random-2", 600),
     ("Berlin_1_256", "random-2", 1000),
+    ("Boston_0_256", "random-2", 1000),
+    ("brc202d", "random-2", 600),
+    ("room-64-64-16", "random-2", 500),
 ]
+SPARSE_CASES = [("warehouse-20-40-10-2-1", "random-1", 1000), ("w_woundedcoast", "random-1", 600)]
 PEERS = [
     ("lacam3", "LACAM3", ""),
     ("LG-LaCAM", "LG_LACAM", "--lg --lg_window 10 --lns --plns_num_refiners 1"),
@@ -184,14 +186,22 @@ def excess():
         yield from _excess_rows([(name, "random-1", *rest) for name, *rest in HARD_CASES], 0.5)
 
 
-def excess_on_unseen_maps():
+def _beside_running_peers(cases):
     def with_best_peer(case):
         runs = [(x, _report_of(variable, *case, f"-t 5 {more}")) for x, variable, more in PEERS]
         costs = [(x, int(report["soc"])) for x, report in runs if report["solved"] == "1"]
         return *case, *min(costs, key=lambda run: run[1])
 
     if has_maps() and all(variable in os.environ for _, variable, _ in PEERS):
-        yield from _excess_rows(map(with_best_peer, UNSEEN_CASES), None)
+        yield from _excess_rows(map(with_best_peer, cases), None)
+
+
+def excess_on_sparse_maps():
+    yield from _beside_running_peers(SPARSE_CASES)
+
+
+def excess_on_unseen_maps():
+    yield from _beside_running_peers(UNSEEN_CASES)
 
 
 def cost():
@@ -221,4 +231,4 @@ def all_maps():
     yield Row(work, max(seconds), "s", at_most=10)
 
 
-GROUPS = [first_solution, all_maps, cost, excess, excess_on_unseen_maps]
+GROUPS = [first_solution, all_maps, cost, excess, excess_on_sparse_maps, excess_on_unseen_maps]

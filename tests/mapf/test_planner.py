@@ -9,8 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gym_gridnav import MAPFInstance, paths_to_actions, solve, validate_paths
+from gym_gridnav.core.grid.terrain import Terrain
+from gym_gridnav.core.jit.random import new_rng
 from gym_gridnav.envs import MAPFEnv
 from gym_gridnav.io import load_instance, load_paths, load_scen, save_map, save_scen
+from gym_gridnav.planners.mapf.board import Board
+from gym_gridnav.planners.mapf.budget import Budget
+from gym_gridnav.planners.mapf.incumbent import Aim, Incumbent, costs_of
+from gym_gridnav.planners.mapf.restarts import Spreading
 from tests.helpers import grid_of, read_gif, run_python
 from tests.mapf import naive
 
@@ -133,6 +139,25 @@ def test_every_official_map_is_solved(official):
         rows = len(load_scen(official / "scens" / f"{file.stem}-random-1.scen")[0])
         instance = load_instance(file, k=min(400, rows // 2))
         checked(instance, solve(instance, None, refine=False, max_iterations=4000))
+
+
+@pytest.mark.parametrize(("start", "costs"), [((1, 10), [44, 1]), ((0, 60), [40, 52])])
+def test_spreading_goes_round_a_goal_only_if_its_agent_is_there_first(start, costs):
+    grid = np.ones((5, 61), np.uint8)
+    grid[0] = grid[1, 10] = grid[[2, 4], :41] = grid[3, [0, 40]] = 0
+    terrain = Terrain.of(grid, 4, False)
+    starts, goals = terrain.cells_at(np.array([[(2, 0), start], [(2, 40), (2, 10)]]))
+    (board := Board.of(terrain, 2)).aim(goals, Budget())
+    distances = board.distances(starts)
+    (best := Incumbent(Aim(), distances)).note(2 * distances)
+    plan = Spreading(board, starts, distances, new_rng(0)).attempt(best, Budget())
+    assert costs_of(plan).tolist() == costs
+
+
+def test_narrow_aisles_cost_less_than_with_lacam3(official):
+    instance = load_instance("warehouse-20-40-10-2-1", "random-2", 1000)
+    solution = checked(instance, solve(instance, None, max_iterations=15_000))
+    assert solution.sum_of_costs < 1.104 * solution.lower_bound  # lacam3's, after five seconds
 
 
 def test_the_command(gridnav):

@@ -33,7 +33,7 @@ class Budget:
     def allows_more(self) -> bool:
         return self.iterations > 0 and self.in_time()
 
-    def has_room_for(self, work: int) -> bool:
+    def has_room_for(self, work: float) -> bool:
         """Whether it is worth starting. A limit on iterations decides alone, to be reproducible."""
         if self.iterations < math.inf:
             return work <= self.iterations * _WORK_PER_ITERATION

@@ -86,13 +86,16 @@ class Guides(NamedTuple):
         self.starts[:] = starts
         _count_all(self)
 
-    def reroute_all(self, budget: Budget) -> bool:
-        """Give every agent one turn, for the whole map; false if time runs out."""
+    def reroute_all(self, goal_tolls: Array, budget: Budget) -> bool:
+        """Give every agent one turn, for the whole map; false if time runs out.
+
+        Agent a pays ``goal_tolls[a, b]`` on the goal of agent b.
+        """
         agents, batch = len(self.starts), max(1, CELLS_PER_CALL // len(self.visits))
         for first in range(0, agents, batch):
             if not budget.in_time():
                 return False
-            _reroute_some(self, first, min(first + batch, agents))
+            _reroute_some(self, goal_tolls, first, min(first + batch, agents))
         return True
 
 
@@ -103,9 +106,12 @@ def _count_all(guides: Guides) -> None:
 
 
 @kernel
-def _reroute_some(guides: Guides, first: int, last: int) -> None:
+def _reroute_some(guides: Guides, goal_tolls: Array, first: int, last: int) -> None:
+    goals = guides.board.goals
     for agent in range(first, last):
-        reroute(guides, agent, guides.starts[agent], guides.board.goals[agent], False)
+        for other in range(len(goals)):
+            _set_toll(guides, goals[other], goal_tolls[agent, other])
+        reroute(guides, agent, guides.starts[agent], goals[agent], False)
 
 
 @kernel
@@ -178,6 +184,12 @@ def _count_move(guides: Guides, agent: int, cell: int, change: int) -> int:
 @kernel
 def set_tolls(guides: Guides, cells: Array, toll: float) -> None:
     for cell in cells:
+        _set_toll(guides, cell, toll)
+
+
+@helper
+def _set_toll(guides: Guides, cell: int, toll: float) -> None:
+    if guides.tolls[cell] != toll:
         guides.tolls[cell] = toll
         _set_prices(guides, cell)
 

@@ -18,6 +18,7 @@ from gym_gridnav.planners.mapf.proofs.cores import search_cores
 _FIRST_TURN = 200_000  # of replanning's work
 _MEMORY = 0.75  # how much of replanning's record outlasts a turn that gains
 _TRIAL = 1 / 64  # Replanning is measured for this share of a restart's work, over its promise.
+_MARGIN = 1.5  # A restart may take so many times its expected work, and is lost if it is cut off.
 # For each unit of replanning's work, proofs get up to this many, once replanning has stalled.
 _MOST_FOR_PROOFS = 8
 _FOR_THE_LEADER = 4  # The prover with the best bound gets so many times the work of the other.
@@ -86,13 +87,20 @@ class Refinement:
         return work
 
     def _promising_restart(self) -> restarts.Restart | None:
-        """One that may gain more for its work than replanning does, once that has been tried."""
-        possible = (x for x in self._restarts if self._budget.has_room_for(x.work))
-        restart = max(possible, key=lambda x: x.promise / x.work, default=None)
-        if restart is None or self._replanned * restart.promise < _TRIAL * restart.work:
+        """The one that may gain most for its work, unless that leaves no room for a bolder one."""
+        has_room_for = self._budget.has_room_for
+        options = [x for x in self._restarts if has_room_for(x.work) and self._beats_replanning(x)]
+        if not options:
             return None
-        is_better = restart.promise * self._best.gap * self._work > (self._gains + 1) * restart.work
-        return restart if is_better else None
+        quickest = max(options, key=lambda x: x.promise / x.work)
+        boldest = max(options, key=lambda x: x.promise)
+        return quickest if has_room_for(_MARGIN * (quickest.work + boldest.work)) else boldest
+
+    def _beats_replanning(self, restart: restarts.Restart) -> bool:
+        """Whether it may gain more for its work than replanning does, once that has been tried."""
+        if self._replanned * restart.promise < _TRIAL * restart.work:
+            return False
+        return restart.promise * self._best.gap * self._work > (self._gains + 1) * restart.work
 
     def _restart(self, restart: restarts.Restart) -> None:
         gap = self._best.gap

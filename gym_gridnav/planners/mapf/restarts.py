@@ -6,10 +6,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from gym_gridnav.core.arrays import Array
+from gym_gridnav.core.grid.distances import UNSEEN, flood
 from gym_gridnav.planners.mapf import stepping
 from gym_gridnav.planners.mapf.board import Board
 from gym_gridnav.planners.mapf.budget import Budget
-from gym_gridnav.planners.mapf.guidance import STEP, Guides, Tariff, set_tolls
+from gym_gridnav.planners.mapf.guidance import STEP, Guides, Tariff
 from gym_gridnav.planners.mapf.incumbent import Incumbent
 from gym_gridnav.planners.mapf.lacam import STEPS_PER_ITERATION, first_solution
 from gym_gridnav.planners.mapf.lifelong import LifelongPlanner
@@ -45,23 +46,52 @@ class Restart(ABC):
 class Spreading(Restart):
     """The first solution again, along guides that spread the traffic better with each attempt."""
 
-    _ONCOMING_TOLL, _CROWD_TOLL, _GOAL_TOLL = 0.15, 0.0005, 1.5  # found by trial
+    _ONCOMING_TOLL, _CROWD_TOLL = 0.15, 0.0005  # These settings were found by trial.
+    _LATENESS_TOLL, _MOST_GOAL_TOLL, _USUAL_DELAY = 0.3, 30, 20
+    # In agents for each free cell. Among fewer, two routes seldom meet in time, and count less.
+    _BUSY = 1 / 6
+    _CRAMPED = 1 / 10  # Among more, there is no way round all goals, and each counts less.
     _WORK_PER_CELL, _WORK_PER_STEP = 35, 300
     _guides: Guides | None = None
+
+    @property
+    def _density(self) -> float:
+        return len(self._starts) / int(self._board.flows.shape[1])
 
     def learn(self, gain: float) -> None:
         self.promise = max(gain, self.promise / (1.5 if gain else 6))
 
     def attempt(self, best: Incumbent, budget: Budget) -> Array | None:
         if self._guides is None:
-            routes = np.arange(len(self._starts) + 2, dtype=np.float64)
-            tariff = Tariff(self._ONCOMING_TOLL * routes, self._CROWD_TOLL * routes**2, STEP // 4)
-            self._guides = Guides.of(self._board._replace(flows=self._board.flows.copy()), tariff)
-            set_tolls(self._guides, self._board.goals, self._GOAL_TOLL)
-            self._guides.route_all(self._starts)
-        if not self._guides.reroute_all(budget):
+            if not self._price_goals(budget):
+                return None
+            self._guides = self._first_guides()
+        if not self._guides.reroute_all(self._goal_tolls, budget):
             return None
         return self._finish(self._guides.board, self._starts, best, budget)
+
+    def _price_goals(self, budget: Budget) -> bool:
+        """Whoever crosses a goal after its agent has arrived makes that one arrive again, later."""
+        exits, stride, goals = self._board.exits, self._board.stride, self._board.goals
+        times, queue = np.full(len(exits), UNSEEN, np.int32), np.empty(len(exits), np.uint32)
+        most = self._MOST_GOAL_TOLL * min(1.0, self._CRAMPED / self._density)
+        self._goal_tolls = np.empty((len(goals), len(goals)), np.uint8)
+        for tolls, start in zip(self._goal_tolls, self._starts.tolist(), strict=True):
+            if not budget.in_time():
+                return False
+            reached = flood(exits, stride, start, times, queue)
+            lateness = times[goals] + self._USUAL_DELAY - self._distances
+            tolls[:] = np.clip(self._LATENESS_TOLL * lateness, 0, most).round()
+            times[queue[:reached]] = UNSEEN
+        return True
+
+    def _first_guides(self) -> Guides:
+        board = self._board
+        routes = np.arange(len(self._starts) + 2) * min(1.0, self._density / self._BUSY)
+        tariff = Tariff(self._ONCOMING_TOLL * routes, self._CROWD_TOLL * routes**2, STEP // 4)
+        guides = Guides.of(board._replace(flows=board.flows.copy()), tariff)
+        guides.route_all(self._starts)
+        return guides
 
 
 class Rollout(Restart):
