@@ -1,9 +1,7 @@
 PYTHON ?= python3
-# The tests train with Stable-Baselines3. Any build of PyTorch will do; the CPU one is smallest.
-TORCH ?= torch==2.13.0
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q
-OLDEST_GYMNASIUM := gymnasium==1.2.0
+OLDEST_GYMNASIUM := gymnasium==1.2.2
 NOT_OF_GYMNASIUM := expert or trains or copies or commands or tutorial or site_builds or drawn_again \
 	or ppo_learns or stock_one and AisleTurn
 
@@ -23,8 +21,8 @@ test: .venv/installed-dev .oldest/installed
 test-plain: .venv/installed-dev
 	$(PYTEST) -m plain
 
-# Compiled code checks every index. Then the oldest Gymnasium, and the original pygame, stand in
-# front of those installed.
+# Compiled code checks every index. Then the Gymnasium that RLlib pins stands in front of the
+# installed one.
 test-checked: lint .oldest/installed
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) -m "not plain"
 	PYTHONPATH=$(CURDIR)/.oldest $(PYTEST) tests/test_contract.py tests/test_docs.py \
@@ -61,17 +59,14 @@ gallery: .venv/installed
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install -q --no-compile "$(TORCH)"
 	$(BIN)/pip install -q --no-compile -e ".[dev]"
 	touch $@
 
 .oldest/installed: .venv/installed
-	$(BIN)/pip install -q --upgrade --no-deps --target .oldest $(OLDEST_GYMNASIUM) \
-		"pygame; python_version < '3.14'"
+	$(BIN)/pip install -q --upgrade --no-deps --target .oldest $(OLDEST_GYMNASIUM)
 	touch $@
 
 .venv-ray/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-ray
-	.venv-ray/bin/pip install -q "$(TORCH)"
 	.venv-ray/bin/pip install -q -e ".[dev,ray]"
 	touch $@

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 import timeit
-import venv
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -23,11 +22,13 @@ ROOT = Path(__file__).parent.parent
 # Each peer gets its own virtual environment: pogema pins an old Gymnasium.
 PEERS = {
     "pogema": ["pogema==1.4.0"],
-    "minigrid": ["minigrid==3.4.0", "mazelib==0.9.16"],
-    "envpool": ["envpool==1.2.5"],
+    "minigrid": ["minigrid==3.4.0"],
+    "mazelib": ["mazelib==0.9.16"],
+    "envpool": ["envpool==1.2.7"],
     "minari": ["minari[create,hdf5]==0.6.0", "minigrid==3.4.0", "pillow"],
     "xminigrid": ["xminigrid==0.9.3"],
 }
+_OLDER_PYTHON = {"pogema": "python3.11", "mazelib": "python3.11"}  # Neither installs on ours.
 _VECTOR_STEPS = 64
 
 
@@ -38,7 +39,8 @@ def peer(name):
     python = home / ("Scripts" if sys.platform == "win32" else "bin") / "python"
     if not (home / "installed").exists():
         print(f"Installing {name} into {home}", file=sys.stderr)
-        venv.create(home, with_pip=True, clear=True)
+        base = _OLDER_PYTHON.get(name, sys.executable)
+        subprocess.run([base, "-m", "venv", "--clear", home], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", *PEERS[name]], check=True)
         (home / "installed").touch()
     return json.loads(_output([python, "-m", f"benchmarks.peers.{name}"]).splitlines()[-1])

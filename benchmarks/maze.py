@@ -21,7 +21,7 @@ def steps():
     yield yardstick_row("Maze step, 10×10", single_rate(MAZE, **square(10)), 10)
     yield yardstick_row("Maze step, 10×10, 1,024 envs", vector_rate(MAZE, 1024, **square(10)), 300)
     resets = reset_rate(MAZE, **square(20))
-    yield Row("Maze reset, 20×20", resets, "resets/s", "mazelib", peer("minigrid")["mazelib"], 40)
+    yield Row("Maze reset, 20×20", resets, "resets/s", "mazelib", peer("mazelib")["mazes"], 40)
     yield from threads_rows("Maze step, 10×10", MAZE, 65_536, **square(10))
     for observation in ("window", "channels"):
         ours = vector_rate(MAZE, 1024, observation=observation, **square(10))

@@ -59,7 +59,7 @@ class Timings(NamedTuple):
     work: str
     seconds: dict[str, float]
     megabytes: float
-    smaller: "Timings | None" = None
+    smaller: Timings | None = None
 
     def cells(self):
         cells = {name: duration(seconds) for name, seconds in self.seconds.items()}

@@ -61,7 +61,7 @@ class Network(nn.Module):
         self.scale = torch.from_numpy(space.high).float().rsqrt()
         self.scale[IntentViews.LAYOUT["actions"]] = 0  # How a view is turned must not matter.
         sizes = [len(self.scale), width, width, width, 6]
-        self.layers = nn.ModuleList(map(nn.Linear, sizes, sizes[1:]))
+        self.layers = nn.ModuleList(itertools.starmap(nn.Linear, itertools.pairwise(sizes)))
         for layer in self.layers[:-1]:
             nn.init.kaiming_normal_(layer.weight)
         self.adam = torch.optim.Adam(self.parameters(), fused=True)

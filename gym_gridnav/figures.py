@@ -26,7 +26,7 @@ _INCHES = 5.0  # of a new figure's longer side
 
 def plot(
     thing: Any,
-    ax: "Axes | None" = None,
+    ax: "Axes | None" = None,  # noqa: UP037 - `inspect.signature` would look for the name
     *,
     caption: bool = False,
     region: ArrayLike | None = None,
@@ -34,7 +34,7 @@ def plot(
     agents: ArrayLike | None = None,
     paths: bool | None = None,
     traffic: bool | str = False,
-) -> "Axes":
+) -> "Axes":  # noqa: UP037
     """Draw on Matplotlib axes, and return them. ``ax.figure.savefig`` then writes SVG or PDF.
 
     The last four arguments are for a solution.

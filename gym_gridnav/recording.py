@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -27,8 +27,8 @@ from gym_gridnav.sim.mapf.review import PlanReview
 if TYPE_CHECKING:
     from gym_gridnav.render.renderer import Renderer
 
-Progress: TypeAlias = Callable[[int, int], None]
-Size: TypeAlias = int | tuple[int, int] | None
+type Progress = Callable[[int, int], None]
+type Size = int | tuple[int, int] | None
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class Shown(NamedTuple):
 def animate_plan(
     plan: PlanReview,
     shown: Shown,
-    renderer: "Renderer",
+    renderer: Renderer,
     out: PathLike | None,
     fps: float,
     progress: Progress | None,

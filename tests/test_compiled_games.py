@@ -51,6 +51,12 @@ def game_of(source, tmp_path, **declared):
     return CompiledEnv(names["reset"], names["step"], names["observe"], **usual | declared)
 
 
+def test_rules_may_have_annotations_that_do_not_resolve(tmp_path):
+    source = "def step(game: OnlyForTypeCheckers, action: int):\n    return action, False"
+    (env := game_of(source, tmp_path)).reset(seed=0)
+    assert env.step(2)[1] == 2
+
+
 STEPS = [(-1, 0), (0, 1), (1, 0), (0, -1)]
 
 

@@ -3,7 +3,6 @@ import json
 import random
 
 import gymnasium
-from mazelib.generate.BacktrackingGenerator import BacktrackingGenerator
 
 from benchmarks.timing import rate, step_rate
 
@@ -13,6 +12,5 @@ figures = {
     "resets": rate(env.reset),
     "copies": rate(lambda: copy.deepcopy(env).step(0)),
     "frames": rate(env.unwrapped.get_frame),
-    "mazelib": rate(BacktrackingGenerator(20, 20).generate),
 }
 print(json.dumps(figures))

@@ -31,7 +31,7 @@ class Features:
         self.space = spaces.Dict({"image": image, "codes": codes}) if is_picture else codes
 
     @classmethod
-    def of(cls, env: Any) -> "Features | None":
+    def of(cls, env: Any) -> Features | None:
         """None unless the environment's observations have a mission in words."""
         space = env.observation_space
         if not (isinstance(space, spaces.Dict) and set(space) == {"image", "direction", "mission"}):

@@ -25,7 +25,7 @@ try:
 except ModuleNotFoundError as error:
     raise MissingExtraError.needed_for("PettingZoo", "pettingzoo") from error
 
-ByAgent = dict[str, Any]
+type ByAgent = dict[str, Any]
 
 # An agent's info for each combination of its flags. Copying one is quicker than building it.
 _INFOS: list[dict[str, Any]] = [
@@ -33,10 +33,10 @@ _INFOS: list[dict[str, Any]] = [
     for vertex, edge, wall in product((False, True), repeat=3)
 ]
 # By process and identity, so that a copy can find what it was made from.
-_ORIGINALS: WeakValueDictionary[tuple[int, uuid.UUID], "ParallelMAPF"] = WeakValueDictionary()
+_ORIGINALS: WeakValueDictionary[tuple[int, uuid.UUID], ParallelMAPF] = WeakValueDictionary()
 
 
-def parallel_env(**settings: Any) -> "ParallelMAPF":
+def parallel_env(**settings: Any) -> ParallelMAPF:
     """MAPF with the settings of ``gridnav/MAPF-v0``. Agents are ``agent_0``, ``agent_1``, ..."""
     return ParallelMAPF(MAPFEnv(**settings))
 

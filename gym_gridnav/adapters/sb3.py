@@ -28,7 +28,7 @@ try:
 except ModuleNotFoundError as error:
     raise MissingExtraError.needed_for("Stable-Baselines3", "sb3") from error
 
-Infos = list[dict[str, Any]]
+type Infos = list[dict[str, Any]]
 
 
 def make_vec_env(

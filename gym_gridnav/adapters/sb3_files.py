@@ -29,7 +29,7 @@ _LAYER_MODULES = (
     "stable_baselines3.common.torch_layers",
 )
 
-Parts = dict[str | None, Any]  # A Dict's parts by key; anything else is the one part, None.
+type Parts = dict[str | None, Any]  # A Dict's parts by key; anything else is the one part, None.
 
 
 class Layer(NamedTuple):

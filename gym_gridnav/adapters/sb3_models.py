@@ -22,7 +22,7 @@ from gym_gridnav.sim.mapf import intent
 from gym_gridnav.sim.mapf.observe import view_planes
 
 # A saved VecNormalize, or False for the user's word that observations were not normalised.
-Normalizer = bytes | Literal[False] | None
+type Normalizer = bytes | Literal[False] | None
 
 _SETTINGS = "give the settings of its training, such as observation, obs_radius and motion"
 _NORMALIZER = "give the file from VecNormalize.save as vec_normalize (--vec_normalize)"

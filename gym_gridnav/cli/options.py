@@ -1,13 +1,11 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from typer import Argument, Option
 
 from gym_gridnav.core.errors import SettingError
-
-Value = TypeVar("Value")
 
 DEFAULT_AGENTS = 10
 
@@ -66,7 +64,7 @@ def numbers(name: str, text: str | None) -> list[int] | None:
         raise SettingError(f"--{name} takes whole numbers, as in 3,17, not {text!r}") from None
 
 
-def either(name: str, argument: Value | None, option: Value | None) -> Value:
+def either[Value](name: str, argument: Value | None, option: Value | None) -> Value:
     """What was given as the command's argument or as its option of that name."""
     given = [value for value in (argument, option) if value is not None]
     if len(given) != 1:

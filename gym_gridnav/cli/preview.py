@@ -17,7 +17,7 @@ _WIDEST_TEXT = 200
 class _View(NamedTuple):
     facts: dict[str, Any]
     summary: str
-    scene: "Scene"
+    scene: Scene
     rows: list[str]
 
 
@@ -58,7 +58,7 @@ def preview(
     report({"map": str(file or label), **view.facts}, "\n".join(lines), as_json)
 
 
-def _grid_view(grid: "Array", label: str) -> _View:
+def _grid_view(grid: Array, label: str) -> _View:
     from gym_gridnav.core.grid.terrain import Terrain
     from gym_gridnav.core.scene import Scene
     from gym_gridnav.io.maps import map_rows
@@ -70,7 +70,7 @@ def _grid_view(grid: "Array", label: str) -> _View:
     return _View(facts, summary, Scene(grid, caption=label), map_rows(grid))
 
 
-def _ros_view(ros: "RosMap", label: str) -> _View:
+def _ros_view(ros: RosMap, label: str) -> _View:
     """The figures are those of the image, and the picture is that of the world."""
     from gym_gridnav.sim.robot.collision import LETHAL, UNKNOWN
     from gym_gridnav.sim.robot.scene import costmap_rows, costmap_scene

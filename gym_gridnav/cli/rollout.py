@@ -93,7 +93,7 @@ def rollout(
     report(results if maps else results[0], "\n".join(_line(result) for result in results), as_json)
 
 
-def _summary(episode: "Rollout") -> dict[str, Any]:
+def _summary(episode: Rollout) -> dict[str, Any]:
     scalars = {key: value for key, value in episode.info.items() if isinstance(value, int | float)}
     return {key: value for key, value in episode._asdict().items() if key != "info"} | scalars
 

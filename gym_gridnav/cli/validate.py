@@ -78,7 +78,7 @@ def validate(
     report({**verdict, **checked}, "\n".join(lines), as_json, failed=not verdict["ok"])
 
 
-def _agents(source: "Source", plan: "Array", k: int | None, insist: bool) -> "Agents | None":
+def _agents(source: Source, plan: Array, k: int | None, insist: bool) -> Agents | None:
     """The starts and goals that the plan should have, if they are known."""
     from gym_gridnav.cli.sources import Agents
     from gym_gridnav.io.yaml_files import is_yaml
@@ -95,7 +95,7 @@ def _agents(source: "Source", plan: "Array", k: int | None, insist: bool) -> "Ag
     return Agents(file, instance.starts, instance.goals)
 
 
-def _hints(verdict: "Verdict", source: "Source", plan: "Array") -> Iterator[str]:
+def _hints(verdict: Verdict, source: Source, plan: Array) -> Iterator[str]:
     """For a plan that may be right, but checked against the wrong thing."""
     from gym_gridnav.sim.mapf.problem.validate import validate_paths
 
@@ -111,7 +111,7 @@ def _hints(verdict: "Verdict", source: "Source", plan: "Array") -> Iterator[str]
             yield "With x and y swapped, the plan would fit the map."
 
 
-def describe(verdict: "Verdict", agents: int) -> str:
+def describe(verdict: Verdict, agents: int) -> str:
     if (error := verdict["first_error"]) is None:
         costs = f"sum of costs {verdict['sum_of_costs']}, makespan {verdict['makespan']}"
         if "throughput" in verdict:

@@ -3,14 +3,14 @@
 import functools
 import struct
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 # A structured array or one of its elements. Compiled code reads the fields as attributes.
-Record: TypeAlias = Any
+type Record = Any
 
 
 def record_type(**fields: DTypeLike) -> np.dtype[np.void]:

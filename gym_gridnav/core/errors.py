@@ -37,7 +37,7 @@ class FileFormatError(GridnavError):
     """A file cannot be read as what it should be."""
 
     @classmethod
-    def at(cls, path: object, line: int, cause: str) -> "FileFormatError":
+    def at(cls, path: object, line: int, cause: str) -> FileFormatError:
         return cls(f"{path}, line {line}: {cause}")
 
 
@@ -53,7 +53,7 @@ class MissingExtraError(ImportError):
     """An optional dependency is not installed."""
 
     @classmethod
-    def needed_for(cls, purpose: str, extra: str) -> "MissingExtraError":
+    def needed_for(cls, purpose: str, extra: str) -> MissingExtraError:
         return cls(
             f"{purpose} needs the '{extra}' extra: "
             f'run pip install ".[{extra}]" in a clone of gym_gridnav'

@@ -4,14 +4,14 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from gym_gridnav.core.arrays import same_fields
 from gym_gridnav.core.errors import SettingError, StateError
 
-Values: TypeAlias = dict[str, Any]
+type Values = dict[str, Any]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Plain:
 
     FORMAT: ClassVar[str]
     MIGRATIONS: ClassVar[tuple[Callable[[Values], Values], ...]] = ()
-    _BY_FORMAT: ClassVar[dict[str, type["Plain"]]] = {}
+    _BY_FORMAT: ClassVar[dict[str, type[Plain]]] = {}
 
     __eq__ = same_fields
 

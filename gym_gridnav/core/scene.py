@@ -8,7 +8,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,8 +17,8 @@ from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 
-Colour: TypeAlias = tuple[int, int, int]
-Window: TypeAlias = tuple[float, float, float, float]  # top, left, and one past bottom and right
+type Colour = tuple[int, int, int]
+type Window = tuple[float, float, float, float]  # top, left, and one past bottom and right
 
 FLOOR: Colour = (250, 250, 247)
 WALL: Colour = (62, 68, 81)
@@ -42,7 +42,7 @@ class Shape(Enum):
     ROPE = "rope"
 
     @classmethod
-    def named(cls, name: object) -> "Shape":
+    def named(cls, name: object) -> Shape:
         return _SHAPES[checks.choice("shape", getattr(name, "value", name), _SHAPES)]
 
 
@@ -108,7 +108,7 @@ class Scene:
         top, left, bottom, right = self.window
         return bottom - top, right - left
 
-    def within(self, region: Any) -> "Scene":
+    def within(self, region: Any) -> Scene:
         """Only a user's (top, left, bottom, right), which are all included; or for None, all."""
         if region is None:
             return self

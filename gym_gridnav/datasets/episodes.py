@@ -10,7 +10,7 @@ from gymnasium.vector import VectorEnv
 from gym_gridnav.core import checks
 from gym_gridnav.core.arrays import Array
 
-BatchPolicy = Callable[[Any], Any]
+type BatchPolicy = Callable[[Any], Any]
 
 
 class Episode(NamedTuple):

@@ -1,8 +1,8 @@
 """MiniGrid's ids, in groups that each have a summary and then the settings of every id."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
-Ids: TypeAlias = dict[str, dict[str, Any]]
+type Ids = dict[str, dict[str, Any]]
 
 PREFIX = "gridnav/MiniGrid-"
 

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import gymnasium
 
@@ -11,8 +11,8 @@ from gym_gridnav.core.errors import SettingError
 from gym_gridnav.envs.learned_actor import LearnedActor
 from gym_gridnav.planners.mapf.learned import LearnedPolicy, loaded
 
-Env: TypeAlias = gymnasium.Env[Any, Any]
-Policy: TypeAlias = str | Callable[[Any], Any]
+type Env = gymnasium.Env[Any, Any]
+type Policy = str | Callable[[Any], Any]
 
 POLICIES = ("random", "expert", "learned")
 

@@ -149,7 +149,7 @@ class PlanEnv(NavigationEnv):
         return _StoredEnv(self.config, state, self.render_mode).serialize()
 
     @staticmethod
-    def deserialize(data: Mapping[str, Any]) -> "PlanEnv":
+    def deserialize(data: Mapping[str, Any]) -> PlanEnv:
         """The environment that ``serialize`` stored."""
         stored = _StoredEnv.deserialize(data)
         config = stored.config

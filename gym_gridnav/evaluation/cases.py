@@ -27,7 +27,7 @@ from gym_gridnav.sim.mapf.config import RESPAWN, MAPFConfig
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 from gym_gridnav.sim.mapf.problem.validate import validate_paths
 
-Figures = dict[str, Any]
+type Figures = dict[str, Any]
 
 _MAPF_FIGURES = ("share_on_goal", "sum_of_costs", "makespan", "throughput")
 _MOST_SEARCHED_CELLS = 10**10  # agents × cells, for a lower bound
@@ -67,7 +67,8 @@ def _facts_of(env: Any) -> Figures:
     """What tells this instance from others, and its lower bound."""
     if not isinstance(env, NavigationEnv):
         return {}
-    state, facts = env.state, Figures()
+    state = env.state
+    facts: Figures = {}
     with suppress(StateError):  # A user's game may hold what cannot be stored.
         facts["instance"] = digest_of(state.start_digest())
     if isinstance(env, MAPFEnv):

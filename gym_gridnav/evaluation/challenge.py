@@ -1,12 +1,12 @@
 """The robot challenge: how often an actor reaches the goal, and how quickly it decides."""
 
-import inspect
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
+from gym_gridnav.core.signatures import signature_of
 from gym_gridnav.envs.robot import PlanEnv
 from gym_gridnav.sim.robot.sites import ROUTES, JunctionSite
 
@@ -39,7 +39,7 @@ def attempts(
     A T-junction without a fixed route goes through its six in turn.
     """
     site = env.config.site
-    wants_params = "params" in inspect.signature(actor_class).parameters
+    wants_params = "params" in signature_of(actor_class).parameters
     for episode in range(episodes):
         actor = actor_class(params=env.params) if wants_params else actor_class()
         if not hasattr(actor, "act"):

@@ -22,7 +22,7 @@ from gym_gridnav.io.files import expanded, readable
 from gym_gridnav.planners.mapf.learned import LearnedPolicy, loaded
 from gym_gridnav.sim.mapf.problem.instance import MAPFInstance
 
-Planner = Callable[[MAPFInstance], Any]
+type Planner = Callable[[MAPFInstance], Any]
 
 _GRACE_SECONDS, _GRACE_SHARE = 1.0, 0.1
 _NAMED = re.compile(r"([^=/\\{]+?)\s*=\s*(.+)", re.DOTALL)

@@ -15,7 +15,7 @@ from gym_gridnav.core.errors import FileFormatError, SettingError
 from gym_gridnav.io.files import quoted, readable
 from gym_gridnav.io.writing import check_writable, whole_file
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 class Key(NamedTuple):

@@ -31,7 +31,7 @@ _STYLE: Any = {
     "axes.formatter.useoffset": False,
 }
 
-Styles = dict[str, dict[str, Any]]
+type Styles = dict[str, dict[str, Any]]
 
 
 def label_of(row: Summary) -> str:

@@ -11,15 +11,13 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import psutil
 
 from gym_gridnav.core.errors import GridnavError, MissingExtraError
 from gym_gridnav.evaluation.cases import Alarm, failure
 from gym_gridnav.evaluation.processes import kill_family, usable_cpus
-
-Job = TypeVar("Job")
 
 _RAY_STOP_SECONDS = 5
 
@@ -76,7 +74,7 @@ class LocalWorker:
                 for timer in timers[1:]:
                     timer.cancel()
                 timers.append(start(answer))
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             status = f"exit status {self._process.wait()}"
             raise WorkerLost(
                 rung[0] if rung else failure(f"the worker crashed: {status}")
@@ -168,13 +166,13 @@ def workers_at(address: str | None) -> Iterator[tuple[Callable[[], Worker], int]
             ray.shutdown()
 
 
-def run_all(
+def run_all[Job](
     jobs: Sequence[Job],
     message_of: Callable[[Job], bytes],
     start: Callable[[], Worker],
     count: int,
     timeout: float,
-) -> Generator[tuple[Job, dict[str, Any]], None, None]:
+) -> Generator[tuple[Job, dict[str, Any]]]:
     """Each job with its result, as they finish. A worker that is lost is replaced.
 
     A worker takes a job only once it has a CPU, so that none waits behind a worker that never will.
@@ -208,7 +206,7 @@ def run_all(
                     worker.stop()
 
 
-def _answers(
+def _answers[Job](
     worker: Worker, waiting: deque[Job], message_of: Callable[[Job], bytes], timeout: float
 ) -> Iterator[tuple[Job, dict[str, Any]]]:
     """Until no job is left, or the worker is lost."""

@@ -17,7 +17,7 @@ from gym_gridnav.evaluation.published import notes_on, published_beside
 from gym_gridnav.evaluation.summaries import Summary, grouped, summarize
 from gym_gridnav.io.files import PathLike, as_path, readable
 
-Table = list[list[str]]  # with its headings first
+type Table = list[list[str]]  # with its headings first
 
 _LABELS = ("contestant", "task", "agents", "instances", "episodes", "failed")
 _ONE_SHOT = ("success", "share_on_goal", "sum_of_costs", "cost_ratio", "makespan")
@@ -128,7 +128,9 @@ def _as_html(table: Table) -> str:
 
 def _as_text(table: Table) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in table)
+    return "\n".join(
+        "  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in table
+    )
 
 
 def _cell(value: Any) -> str:

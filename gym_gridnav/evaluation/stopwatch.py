@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from numba.core.event import install_timer
 
-Times = dict[str, float]
+type Times = dict[str, float]
 
 
 @contextmanager

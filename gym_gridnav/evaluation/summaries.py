@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +10,15 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.evaluation import first_stamps
 from gym_gridnav.evaluation.ledger import FIGURES, Row
 
-Summary = dict[str, Any]
-Label = TypeVar("Label", bound=Hashable)
+type Summary = dict[str, Any]
 
 _Z = 1.959964
 _RESAMPLES, _DRAWS_AT_ONCE = 1000, 4_000_000
 
 
-def grouped(rows: Iterable[Row], label: Callable[[Row], Label]) -> dict[Label, list[Row]]:
+def grouped[Label: Hashable](
+    rows: Iterable[Row], label: Callable[[Row], Label]
+) -> dict[Label, list[Row]]:
     groups: dict[Label, list[Row]] = {}
     for row in rows:
         groups.setdefault(label(row), []).append(row)

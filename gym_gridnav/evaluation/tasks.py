@@ -29,7 +29,7 @@ class Task(NamedTuple):
     spec: EnvSpec
     settings: Mapping[str, Any]
 
-    def for_seed(self, seed: int) -> "Task":
+    def for_seed(self, seed: int) -> Task:
         """Of a level set, seed ``k`` plays level ``k``, and needs no other."""
         if (levels := self.settings.get("levels")) is None:
             return self

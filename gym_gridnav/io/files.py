@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO
 
 from gym_gridnav.core.errors import FileFormatError, SettingError
 from gym_gridnav.core.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_LINE
 
-PathLike: TypeAlias = str | os.PathLike[str]
-NumberedLines: TypeAlias = Iterator[tuple[int, str]]
+type PathLike = str | os.PathLike[str]
+type NumberedLines = Iterator[tuple[int, str]]
 
 INTEGER = re.compile(r"[-+]?[0-9]{1,9}")
 

@@ -5,7 +5,6 @@ import os
 import reprlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 from gym_gridnav.core.errors import FileFormatError, SettingError
 from gym_gridnav.core.limits import MAX_CELLS
@@ -13,7 +12,7 @@ from gym_gridnav.io.files import PathLike, expanded, numbered_lines
 from gym_gridnav.sim.tiles.legend import FLOOR_LETTER, HERO_LETTER, Tile
 from gym_gridnav.sim.tiles.level import Level, Sketch
 
-LevelSource: TypeAlias = Level | PathLike | Sequence[str]
+type LevelSource = Level | PathLike | Sequence[str]
 
 _BUNDLED = Path(__file__).parent / "bundled" / "levels"
 

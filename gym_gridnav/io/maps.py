@@ -4,7 +4,6 @@ import itertools
 import re
 import warnings
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +23,7 @@ from gym_gridnav.io.files import (
 from gym_gridnav.io.writing import write_lines
 from gym_gridnav.io.yaml_files import is_yaml
 
-MapSource: TypeAlias = PathLike | Sequence[str]
+type MapSource = PathLike | Sequence[str]
 
 # E, an emitter, is the League of Robot Runners' addition. W, water, cannot be entered from land.
 _FREE, _BLOCKED = ".GSE", "@OTW"

@@ -2,19 +2,19 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from gym_gridnav.sim.objects.encoding import key_of
 
 # From a state and an action, without changing the state: the next, the reward, ended, won.
-Model: TypeAlias = Callable[[Any, int], tuple[Any, float, bool, bool]]
+type Model = Callable[[Any, int], tuple[Any, float, bool, bool]]
 
 MAX_STATES = 20_000
 
 
 class _Node(NamedTuple):
     key: Hashable
-    parent: "_Node | None"
+    parent: _Node | None
     action: int
     total: float
 

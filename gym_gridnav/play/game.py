@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from gym_gridnav.envs.engine.base import NavigationEnv
 from gym_gridnav.envs.mapf import MAPFEnv
 from gym_gridnav.envs.policies import Env
 
-Callback: TypeAlias = Callable[[Any, Any, Any, float, bool, bool, dict[str, Any]], object]
+type Callback = Callable[[Any, Any, Any, float, bool, bool, dict[str, Any]], object]
 
 _UNDO_DEPTH = 200
 

@@ -121,7 +121,7 @@ def _outline(shape: Shape) -> Path:
     tracer = contourpy.contour_generator(
         axis, axis, np.pad(coverage(shape, _OUTLINE_SAMPLES), 1), line_type="SeparateCode"
     )
-    return Path.make_compound_path(*map(Path, *tracer.lines(127.5)))
+    return Path.make_compound_path(*map(Path, *tracer.lines(127.5), strict=True))
 
 
 @functools.lru_cache(maxsize=4096)

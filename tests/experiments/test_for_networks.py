@@ -28,7 +28,11 @@ FLAT = [
     (
         "gridnav/Maze-v0",
         {"height_range": 3, "width_range": 4},
-        lambda x: joined(*map(hot, x["agent"], (3, 4)), x["maze"], *map(hot, x["target"], (3, 4))),
+        lambda x: joined(
+            *map(hot, x["agent"], (3, 4), strict=True),
+            x["maze"],
+            *map(hot, x["target"], (3, 4), strict=True),
+        ),
     ),
     ("gridnav/KeyDoorRandom-v0", {"observation": "window"}, lambda x: hot(x, 20)),
     ("gridnav/KeyDoor-v0", {}, lambda x: x.ravel() / 255),
@@ -47,7 +51,9 @@ FLAT = [
     (
         "gridnav/MiniGrid-Fetch-5x5-N2-v0",
         {"observation": "image"},
-        lambda x: joined(*(joined(*map(hot, cell, (11, 6, 4))) for cell in x.reshape(-1, 3))),
+        lambda x: joined(
+            *(joined(*map(hot, cell, (11, 6, 4), strict=True)) for cell in x.reshape(-1, 3))
+        ),
     ),
 ]
 

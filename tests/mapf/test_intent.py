@@ -258,7 +258,7 @@ def test_sweeps_and_rollouts_take_the_packaged_policy_or_a_file(gridnav, in_proc
 def test_saving_loses_nothing_and_bad_files_are_named(workdir):
     exact = [(np.full((5, 586), 1e-9, np.float32), np.full(5, 1e6, np.float32))]
     LearnedPolicy(exact).save("a.npz")
-    assert all(map(np.array_equal, LearnedPolicy("a.npz").layers[0], exact[0]))
+    assert all(map(np.array_equal, LearnedPolicy("a.npz").layers[0], exact[0], strict=True))
     Path("cut.npz").write_bytes(Path("a.npz").read_bytes()[:100])
     np.savez("later.npz", version=2)
     np.savez("pickled.npz", version=1, weight0=np.array([print]), bias0=0)

@@ -26,6 +26,6 @@ def test_a_search_tells_a_path_from_none_and_from_giving_up(limit, most_nodes, e
     frontier = Frontier.of(reserved, most_nodes)
     cost, _ = find_path(board, reserved, frontier, 0, corridor[0], 4, limit, new_rng(0), path)
     assert (cost, path.any()) == (expected, expected > 0)
-    assert all(map(np.array_equal, reserved, before))
+    assert all(map(np.array_equal, reserved, before, strict=True))
     if cost > 0:
         assert terrain.positions_of(path[3:8]).tolist() == [[1, 1], *([0, x] for x in range(1, 5))]

@@ -339,7 +339,8 @@ def test_the_challenge_runs_all_six_routes(gridnav):
 
 def test_the_challenge_scores_a_users_actor(gridnav, workdir):
     (workdir / "parked.py").write_text(
-        "class Parked:\n    def act(self, seen):\n        return [-1, 0]\n"
+        "class Parked:\n    def __init__(self, params: OnlyForTypeCheckers): pass\n"
+        "    def act(self, seen):\n        return [-1, 0]\n"
     )
     status, out, _ = gridnav(
         "challenge --actor parked:Parked --env Corridor --episodes 2 --max_steps 6 --gif a.gif"

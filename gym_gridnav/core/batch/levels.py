@@ -8,7 +8,7 @@ import reprlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,12 +23,10 @@ from gym_gridnav.core.jit.compiler import helper, kernel, specialised
 from gym_gridnav.core.jit.random import draw_uniform
 from gym_gridnav.core.limits import MAX_LEVELS, check_memory
 
-State = TypeVar("State", bound=Snapshot)
-
 ORDERS = ("random", "cycle")
 
 
-def checked_levels(
+def checked_levels[State: Snapshot](
     levels: object, kind: type[State], convert: Callable[[Any], Any] = lambda level: level
 ) -> tuple[State, ...]:
     """What a user gave as ``levels``. ``convert`` turns a family's other forms into snapshots."""
@@ -71,7 +69,7 @@ class LevelBank(Immutable):
     cycles: bool
 
     @classmethod
-    def of(cls, simulation: Any, states: Sequence[Snapshot], cycles: bool) -> "LevelBank":
+    def of(cls, simulation: Any, states: Sequence[Snapshot], cycles: bool) -> LevelBank:
         """Checks that each of these starts fits the simulation."""
         loader = simulation.resized(2)  # Only in a batch do shared arrays look unlike the others.
         arrays = loader.level_arrays()
@@ -103,7 +101,7 @@ class Levels:
         self.wanted = np.full(num_envs, NO_LEVEL)  # by a reset option
         self.ceilings = np.arange(1.0, self.count + 1)  # the running sum of the weights
 
-    def resized(self, num_envs: int) -> "Levels":
+    def resized(self, num_envs: int) -> Levels:
         """For another batch, with the same weights now and later."""
         other = Levels(self.bank, num_envs)
         other.ceilings = self.ceilings

@@ -9,7 +9,7 @@ go in ``world.scratch``, which environments take turns to use, so that it stays 
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -18,8 +18,8 @@ from gym_gridnav.core.arrays import Array, Record, record_type
 from gym_gridnav.core.jit.compiler import kernel
 from gym_gridnav.core.jit.intrinsics import select
 
-Outputs: TypeAlias = tuple[Array, ...]  # the arrays of an observation
-Stepper: TypeAlias = Callable[[Outputs, int, int], None]
+type Outputs = tuple[Array, ...]  # the arrays of an observation
+type Stepper = Callable[[Outputs, int, int], None]
 
 # What to do with each environment. A boolean "has ended" is the command for autoreset.
 STEP, RESET, OBSERVE, SKIP, STEP_UNSEEN = range(5)

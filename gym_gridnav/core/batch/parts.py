@@ -24,17 +24,17 @@ class Part(NamedTuple):
     per_agent: bool = False  # whether each agent has its own share of the first axis
 
     @classmethod
-    def one_of(cls, name: str, count: int) -> "Part":
+    def one_of(cls, name: str, count: int) -> Part:
         """A number from 0 up."""
         return cls(name, (1,), np.int64, count - 1, choices=np.arange(count), kinds=count)
 
     @classmethod
-    def text(cls, name: str, texts: tuple[str, ...], codes: Array) -> "Part":
+    def text(cls, name: str, texts: tuple[str, ...], codes: Array) -> Part:
         return cls(
             name, (1,), np.int64, len(texts) - 1, choices=np.array(texts, object), codes=codes
         )
 
     @classmethod
-    def cells(cls, name: str, shape: tuple[int, ...], last: int | tuple[int, int]) -> "Part":
+    def cells(cls, name: str, shape: tuple[int, ...], last: int | tuple[int, int]) -> Part:
         """(row, col) pairs, neither above ``last``."""
         return cls(name, (*shape, 2), np.int64, last, kinds=np.add(last, 1))

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import EllipsisType, MappingProxyType
-from typing import Any, Generic, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -23,11 +23,8 @@ from gym_gridnav.core.jit.compiler import specialised
 from gym_gridnav.core.limits import check_memory
 from gym_gridnav.core.scene import Scene
 
-Config = TypeVar("Config")
-State = TypeVar("State", bound=Snapshot)
 
-
-class Simulation(ABC, Generic[Config, State]):
+class Simulation[Config, State: Snapshot](ABC):
     """A batch of environments of one family. A subclass is built as ``cls(config, num_envs)``."""
 
     state_type: type[State]
@@ -107,7 +104,7 @@ class Simulation(ABC, Generic[Config, State]):
             raise SettingError("this needs an environment that was made with levels=")
         return self.levels
 
-    def settle(self, env: int) -> None:
+    def settle(self, env: int) -> None:  # noqa: B027 - most families need nothing
         """Make a restored state fit to be the first of an episode, with all that ``info`` says."""
 
     def level_arrays(self) -> list[Array]:
@@ -167,7 +164,7 @@ class Simulation(ABC, Generic[Config, State]):
         if self.levels is not None:
             self.levels.rewind(env, env if seed is None else seed)
 
-    def take_over(self, other: "Simulation[Any, Any]", envs: Array) -> None:
+    def take_over(self, other: Simulation[Any, Any], envs: Array) -> None:
         """The next episodes of some of another batch's environments take place here."""
         self.world.rng[envs], self.started[envs] = other.world.rng[envs], other.started[envs]
         other.started[envs] = False

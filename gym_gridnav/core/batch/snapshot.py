@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,7 +15,7 @@ from gym_gridnav.core.inline import DrawnByOrigin
 from gym_gridnav.core.limits import MAX_STEPS
 from gym_gridnav.core.plain import Plain, Values, adding
 
-Axes: TypeAlias = tuple[int | str, ...]
+type Axes = tuple[int | str, ...]
 
 NO_LEVEL = -1
 

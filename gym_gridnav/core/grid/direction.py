@@ -26,7 +26,7 @@ class Direction(Enum):
         return cell[0] + self.down, cell[1] + self.across
 
     @classmethod
-    def named(cls, name: object) -> "Direction":
+    def named(cls, name: object) -> Direction:
         """The direction with a name such as "NE"."""
         if isinstance(name, cls):
             return name

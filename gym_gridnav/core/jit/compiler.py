@@ -5,7 +5,7 @@ lets numba drop reference counting, which would cost more than most of our rules
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba._dispatcher import compute_fingerprint
@@ -14,13 +14,13 @@ from numba.extending import register_jitable
 from gym_gridnav.core.jit import uncompiled
 from gym_gridnav.core.jit.code_cache import CodeCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _machine_code: dict[tuple[object, bytes], object] = {}
 
 
-def kernel(function: Function, *named_after: Callable[..., Any]) -> Function:
+def kernel[Function: Callable[..., Any]](
+    function: Function, *named_after: Callable[..., Any]
+) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk.
 
     Closures of one function need names of their own, or their files and symbols would clash.
@@ -35,12 +35,12 @@ def kernel(function: Function, *named_after: Callable[..., Any]) -> Function:
     return cast(Function, dispatcher)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function into the kernels that call it. From Python it runs uncompiled."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper that takes other helpers as arguments, or returns a view of an array.
 
     numba allows these, in cached code that does not allocate, only when it inlines early. That
@@ -49,7 +49,7 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
-def specialised(function: Function, *arguments: object) -> Function:
+def specialised[Function: Callable[..., Any]](function: Function, *arguments: object) -> Function:
     """The machine code of a kernel for arguments of exactly these types.
 
     This skips numba's type dispatch, which takes longer than a small step. Nothing checks the

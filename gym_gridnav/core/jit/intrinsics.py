@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
@@ -14,9 +14,6 @@ from numba.np.arrayobj import populate_array
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.jit import uncompiled
-
-Batch = TypeVar("Batch")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 BLOCK = 16
 
@@ -31,7 +28,7 @@ def _select(typing_context: Any, batch: Any, env: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def row(whole: Any, value: Any) -> Any:
             if isinstance(whole, types.BaseTuple):
-                members = map(row, whole, cgutils.unpack_tuple(builder, value))
+                members = map(row, whole, cgutils.unpack_tuple(builder, value), strict=True)
                 return context.make_tuple(builder, row_type(whole), list(members))
             length = builder.extract_value(
                 context.make_array(whole)(context, builder, value).shape, 0
@@ -96,7 +93,9 @@ def _unsigned(typing_context: Any, value: Any) -> Any:
     return types.uint64(types.int64), lambda context, builder, signature, arguments: arguments[0]
 
 
-def _compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Function]:
+def _compiled_as[Function: Callable[..., Any]](
+    definition: Callable[..., Any],
+) -> Callable[[Function], Function]:
     def choose(plain: Function) -> Function:
         return plain if uncompiled.IS_ON else cast(Function, intrinsic(definition))
 
@@ -104,7 +103,7 @@ def _compiled_as(definition: Callable[..., Any]) -> Callable[[Function], Functio
 
 
 @_compiled_as(_select)
-def select(batch: Batch, env: int) -> Batch:
+def select[Batch](batch: Batch, env: int) -> Batch:
     """One environment's view of a tuple of batched arrays, nested or not.
 
     An array whose first axis has length 1 is shared by the whole batch.

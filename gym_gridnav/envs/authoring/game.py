@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,11 @@ from gym_gridnav.core.grid.looks import Look
 from gym_gridnav.envs.authoring.game_env import GameEnv
 from gym_gridnav.sim.objects.world import GridObject
 
-State: TypeAlias = dict[str, Any]
-Outcome: TypeAlias = tuple[State, float, bool, dict[str, Any]]
+type State = dict[str, Any]
+"""All that changes in a game written in Python, by name."""
+
+type Outcome = tuple[State, float, bool, dict[str, Any]]
+"""What ``get_next_state`` returns: the state, the reward, whether the episode ends, and info."""
 
 
 class PythonGame(GameEnv, ABC):

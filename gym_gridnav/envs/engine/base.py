@@ -49,10 +49,10 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
     simulation: Simulation[Any, Any]  # only where the rules are compiled
     _arguments: Arguments | None = None
     # Made on first use, and left out of copies.
-    _renderer: "tuple[str, Renderer] | None" = None  # with the options that it was made for
-    _window: "Viewer | None" = None
+    _renderer: tuple[str, Renderer] | None = None  # with the options that it was made for
+    _window: Viewer | None = None
     _started = False
-    _successor: "NavigationEnv | None" = None  # what this becomes at its next reset
+    _successor: NavigationEnv | None = None  # what this becomes at its next reset
 
     def __init_subclass__(cls) -> None:
         """So that ``help`` shows all the settings of each of our environments."""
@@ -230,7 +230,7 @@ class NavigationEnv(Guarded, gymnasium.Env[Any, Any]):
         """The names that the constructor takes; None if there is no telling."""
         return setting_names(type(self), self._arguments.named if self._arguments else {})
 
-    def _become(self, other: "NavigationEnv") -> None:
+    def _become(self, other: NavigationEnv) -> None:
         other.simulation.take_over(self.simulation, np.ones(1, np.bool_))
         vars(self).update({x: value for x, value in vars(other).items() if x not in _LASTING})
         self._successor = None

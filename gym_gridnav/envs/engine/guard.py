@@ -7,9 +7,7 @@ threads only at calls and loops, and so never between looking at that name and s
 import functools
 from collections.abc import Callable
 from threading import get_ident
-from typing import Any, TypeVar, cast
-
-Method = TypeVar("Method", bound=Callable[..., Any])
+from typing import Any, cast
 
 
 class Guarded:
@@ -26,7 +24,7 @@ def second_thread_error() -> RuntimeError:
     )
 
 
-def exclusive(method: Method) -> Method:
+def exclusive[Method: Callable[..., Any]](method: Method) -> Method:
     """For a method of a ``Guarded``. Such methods may call each other."""
 
     @functools.wraps(method)

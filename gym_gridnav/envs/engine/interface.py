@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from gymnasium import Space
@@ -11,7 +11,7 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.actions import ContinuousActions, DiscreteActions
 from gym_gridnav.core.scene import Scene
 
-Transition: TypeAlias = tuple[Any, float, bool, bool, dict[str, Any]]
+type Transition = tuple[Any, float, bool, bool, dict[str, Any]]
 
 
 class Engine(ABC):

@@ -1,9 +1,9 @@
 """Keyboard layouts, as pygame's key codes but without importing pygame."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-Step: TypeAlias = tuple[int, int]
+type Step = tuple[int, int]
 
 RIGHT, LEFT, DOWN, UP = range(0x4000004F, 0x40000053)
 SPACE, TAB, ENTER = map(ord, " \t\r")

@@ -9,6 +9,7 @@ from typing import Any, Self, TypedDict
 import gymnasium
 
 from gym_gridnav.core.immutable import Immutable
+from gym_gridnav.core.signatures import signature_of
 
 _BY_NAME = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
 _ENTRY = re.compile(r"^    (\w+): .*(?:\n {8}.*)*", re.MULTILINE)  # of a docstring's Args
@@ -72,5 +73,5 @@ def with_inherited_settings(kind: type, sources: Iterable[type]) -> str:
 
 def _parameters(creator: Any) -> list[inspect.Parameter]:
     if not isinstance(creator, type):
-        return list(inspect.signature(creator).parameters.values())
-    return list(inspect.signature(creator.__init__).parameters.values())[1:]  # type: ignore[misc]
+        return list(signature_of(creator).parameters.values())
+    return list(signature_of(creator.__init__).parameters.values())[1:]  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from gym_gridnav.envs.engine.threads import Threads
 from gym_gridnav.planners.batched import BatchExpert
 
 # Rewards, both flags, and the infos. Those have masks only for keys that some environments lack.
-Results: TypeAlias = tuple[Array, Array, Array, dict[str, Any]]
+type Results = tuple[Array, Array, Array, dict[str, Any]]
 
 
 class Stage:

@@ -54,7 +54,7 @@ class _Tree(NamedTuple):
             np.full(2 * capacity, _NONE, np.int32),
         )
 
-    def enlarged(self) -> "_Tree":
+    def enlarged(self) -> _Tree:
         larger = self.with_room(4 * len(self.nodes), self.cells.shape[1], self.awaited)
         for old, new in zip(self[:-1], larger, strict=False):
             new[: len(old)] = old

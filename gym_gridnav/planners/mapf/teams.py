@@ -155,7 +155,11 @@ class LifelongTeam(Team):
 
     def _cells_ahead(self, now: Moment) -> Array:
         last = self._last
-        if last is not None and now[:2] == last[:2] and all(map(np.array_equal, now[3:], last[3:])):
+        if (
+            last is not None
+            and now[:2] == last[:2]
+            and all(map(np.array_equal, now[3:], last[3:], strict=True))
+        ):
             return self._answer
         if last is None or now.seed != last.seed or now.t <= last.t:
             self._begin(now)

@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.batch.loop import STEP_UNSEEN
@@ -12,7 +12,7 @@ from gym_gridnav.sim.minigrid import state as st
 from gym_gridnav.sim.minigrid.simulation import MiniGridSimulation
 from gym_gridnav.sim.minigrid.state import MiniGridConfig, MiniGridState, World
 
-Plan: TypeAlias = dict[bytes, int]  # the action for each state on the way, by ``key_of``
+type Plan = dict[bytes, int]  # the action for each state on the way, by ``key_of``
 
 _WEIGHT, _NEAREST_DROPS = 2, 12
 _BUDGET, _FEWEST_DEEDS = 40_000_000, 2000  # cells, summed over the deeds that one search weighs

@@ -32,7 +32,7 @@ class Work(NamedTuple):
     queue: Array
 
     @classmethod
-    def for_cells(cls, cells: int) -> "Work":
+    def for_cells(cls, cells: int) -> Work:
         poses, nodes = np.zeros((3, 4 * cells), np.int32), np.zeros((2, HANDS * cells), np.int64)
         return cls(np.zeros(8 * cells, _DEED), *poses, *nodes)
 

@@ -1,6 +1,5 @@
 """A user's functions as the rules that the batch loop takes."""
 
-import inspect
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from gym_gridnav.core.jit.intrinsics import flat
 from gym_gridnav.core.jit.recipes import recipe_digest
 from gym_gridnav.core.jit.structs import struct_viewer
 from gym_gridnav.core.jit.users_code import UsersCode
+from gym_gridnav.core.signatures import signature_of
 from gym_gridnav.sim.custom.state import HEAD_BYTES, World
 
 
@@ -37,7 +37,7 @@ class Functions(NamedTuple):
             if not isinstance(plain := getattr(function, "py_func", function), FunctionType):
                 raise SettingError(f"{name} must be a plain function, not {function!r}")
             try:
-                inspect.signature(plain).bind("game", *others)
+                signature_of(plain).bind("game", *others)
             except TypeError:
                 form = f"{name}({', '.join(['game', *others])})"
                 raise fault_in(plain.__code__, f"it is called as {form}") from None

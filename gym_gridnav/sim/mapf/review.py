@@ -103,10 +103,8 @@ class PlanReview(CheckedPlan):
         counts = ((after >= 0) & (after < self.grid.shape)).all(axis=2)
         if not self.sequences:
             counts &= np.arange(len(after))[:, None] < self.costs
-        cells, waits = (
-            after[counts] @ (self.grid.shape[1], 1),
-            (before == after).all(axis=2)[counts],
-        )
+        cells: Array = after[counts] @ (self.grid.shape[1], 1)
+        waits = (before == after).all(axis=2)[counts]
         return {
             name: np.bincount(own, minlength=self.grid.size).reshape(self.grid.shape)
             for name, own in zip(TRAFFIC, (cells[~waits], cells[waits], cells), strict=True)

@@ -121,7 +121,7 @@ class MAPFState(Snapshot):
     stalled: Array = array_field(np.int32, "agents")  # steps since it got nearer or was on it
 
     @classmethod
-    def start_of(cls, instance: MAPFInstance) -> "MAPFState":
+    def start_of(cls, instance: MAPFInstance) -> MAPFState:
         own: Any = {name: np.zeros(instance.num_agents, AGENT[name]) for name in AGENT_FIELDS}
         own["active"][:] = True
         return cls(

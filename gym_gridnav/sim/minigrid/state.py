@@ -31,7 +31,7 @@ AGENT_RECORD = record_type(cell=np.int64, direction=np.int64, hand=np.int64, mis
 
 @dataclass(frozen=True)
 class MiniGridConfig(Immutable):
-    generate: Callable[["World"], None]
+    generate: Callable[[World], None]
     width: int
     height: int
     max_steps: int

@@ -2,14 +2,14 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from gym_gridnav.core import checks
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.limits import check_cells
 from gym_gridnav.core.scene import Colour, Shape
 
-Cell: TypeAlias = tuple[int, int]
+type Cell = tuple[int, int]
 
 _PLAIN = frozenset({str, int, float, bool, type(None)})
 

@@ -67,7 +67,7 @@ class KeyDoorState(Snapshot):
     keys: int = integer_field()  # a bit for each of the level's keys, in alphabetical order
 
     @classmethod
-    def start_of(cls, rows: tuple[str, ...]) -> "KeyDoorState":
+    def start_of(cls, rows: tuple[str, ...]) -> KeyDoorState:
         """From a checked level's text."""
         text = "".join(rows)
         tiles = np.frombuffer(text.replace(HERO_LETTER, FLOOR_LETTER).encode(), np.uint8)

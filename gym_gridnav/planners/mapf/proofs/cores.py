@@ -11,7 +11,7 @@ from gym_gridnav.planners.mapf.proofs.formula import Formula, TooLargeError
 
 _WORK_PER_CALL, _WORK_TO_SHRINK = 30_000_000, 5_000_000
 
-_Steps = Iterator[Finding | None]
+type _Steps = Iterator[Finding | None]
 
 
 def search_cores(board: Board, starts: Array, distances: Array, aim: Aim) -> Iterator[Finding]:

@@ -137,7 +137,7 @@ class Formula:
         is_true, model = np.zeros(self.variables + 1, np.bool_), np.array(self.solver.get_model())
         is_true[model[model > 0]] = True
         costs = self._nodes.distances + [is_true[chain].sum() for chain in self._late]
-        plan = np.tile(self._board.goals, (costs.max() + 1, 1))
+        plan = np.tile(self._board.goals, (int(costs.max()) + 1, 1))
         plan[0] = self._starts
         _trace(self._board, self._nodes, is_true, costs, plan)
         return plan

@@ -1,14 +1,12 @@
 """What the generators are made of. A rectangle is (x, y, width, height), its walls included."""
 
-from typing import TypeAlias
-
 from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.core.jit.intrinsics import unsigned
 from gym_gridnav.core.jit.random import draw_below
 from gym_gridnav.sim.minigrid.cells import COLOURS, EMPTY, GOAL, WALL
 from gym_gridnav.sim.minigrid.state import ANYWHERE, World, cell_at
 
-Rectangle: TypeAlias = tuple[int, int, int, int]
+type Rectangle = tuple[int, int, int, int]
 
 NUM_COLOURS = len(COLOURS)
 

@@ -1,7 +1,5 @@
 """Levels of equal square rooms in rows and columns. A room is its (column, row)."""
 
-from typing import TypeAlias
-
 from gym_gridnav.core.jit.compiler import helper
 from gym_gridnav.core.jit.random import draw_below, draw_between, shuffle_range
 from gym_gridnav.sim.minigrid import cells as c
@@ -9,7 +7,7 @@ from gym_gridnav.sim.minigrid.cells import CLOSED, DOOR, EMPTY, KEY, LOCKED, WAL
 from gym_gridnav.sim.minigrid.levels import building as b
 from gym_gridnav.sim.minigrid.state import UNLOCK, World, cell_at, offset
 
-Room: TypeAlias = tuple[int, int]
+type Room = tuple[int, int]
 
 _EAST, _SOUTH, _WEST = range(3)
 _CORNERS = ((2, 0), (2, 2), (0, 2), (0, 0))
