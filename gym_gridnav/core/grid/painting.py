@@ -9,7 +9,7 @@ from gym_gridnav.core.arrays import Array
 from gym_gridnav.core.errors import SettingError
 from gym_gridnav.core.grid.windows import copy_bytes
 from gym_gridnav.core.jit.compiler import kernel
-from gym_gridnav.core.jit.intrinsics import flat
+from gym_gridnav.core.jit.intrinsics import flat, unsigned
 from gym_gridnav.core.limits import check_cells
 
 _USUAL_PIXELS = 84
@@ -43,11 +43,11 @@ def paint(pixels: Array, colours: Array, rows: int, cols: int) -> None:
         if y * rows < row * height:
             copy_bytes(line, flat(pixels[y - 1]))
             continue
-        colours_of_row, col, covered = colours[row], 0, 0
-        for x in range(width):
-            colour = colours_of_row[np.uint64(col)]
-            line[3 * x], line[3 * x + 1], line[3 * x + 2] = colour >> 16, colour >> 8, colour
-            covered += cols
-            if covered >= width:
-                col, covered = col + 1, covered - width
+        colours_of_row, x = colours[row], 0
+        for col in range(cols):
+            colour = colours_of_row[unsigned(col)]
+            while x * cols < (col + 1) * width:
+                line[unsigned(3 * x)], line[unsigned(3 * x + 1)] = colour >> 16, colour >> 8
+                line[unsigned(3 * x + 2)] = colour
+                x += 1
         row += 1
