@@ -337,10 +337,20 @@ def test_the_challenge_runs_all_six_routes(gridnav):
     assert (status, len({each["route"] for each in json.loads(out)["attempts"]})) == (0, 6)
 
 
-def test_the_challenge_scores_a_users_actor(gridnav, workdir):
-    (workdir / "parked.py").write_text(
+def test_an_actor_may_have_annotations_that_do_not_resolve(gridnav, workdir):
+    (workdir / "annotated.py").write_text(
         "class Parked:\n    def __init__(self, params: OnlyForTypeCheckers): pass\n"
         "    def act(self, seen):\n        return [-1, 0]\n"
+    )
+    status, out, _ = gridnav(
+        "challenge --actor annotated:Parked --env Corridor --episodes 2 --max_steps 6"
+    )
+    assert (status, "0 of 2 succeeded, 0 collided, 2 timed out; 6 steps" in out) == (1, True)
+
+
+def test_the_challenge_scores_a_users_actor(gridnav, workdir):
+    (workdir / "parked.py").write_text(
+        "class Parked:\n    def act(self, seen):\n        return [-1, 0]\n"
     )
     status, out, _ = gridnav(
         "challenge --actor parked:Parked --env Corridor --episodes 2 --max_steps 6 --gif a.gif"

@@ -57,9 +57,8 @@ _BLOCKS = {  # the size, and the lowest and highest value
 }
 _SIZES, _LOW, _HIGH = np.array(list(_BLOCKS.values())).T
 _STARTS = [0, *np.cumsum(_SIZES).tolist()]
-LAYOUT = MappingProxyType(
-    dict(zip(_BLOCKS, map(slice, _STARTS[:-1], _STARTS[1:], strict=True), strict=True))
-)
+_SLICES = itertools.starmap(slice, itertools.pairwise(_STARTS))
+LAYOUT = MappingProxyType(dict(zip(_BLOCKS, _SLICES, strict=True)))
 (
     _ACTIONS, _BLOCKED, _RISE, _DEAD_END, _WANTED, _TRAVELLING, _ON_GOAL, _PREFERS, _ITS_RISE,
     _IN_ITS_WAY, _IN_MY_WAY, _LAST_MOVE, _STOPPED, _DISTANCE, _STALLED, _PRIORITY, SIZE,
